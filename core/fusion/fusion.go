@@ -1,0 +1,117 @@
+// Package fusion turns the plugins' likelihood ratios into one of five outcomes.
+// Everything in it is a pure function.
+package fusion
+
+import (
+	"math"
+	"slices"
+)
+
+// Outcome is what the evidence says. Only Match grants.
+type Outcome string
+
+// The five outcomes.
+const (
+	Match       Outcome = "match"
+	Mismatch    Outcome = "mismatch"
+	Unsure      Outcome = "unsure"
+	Unenrolled  Outcome = "unenrolled"
+	Unavailable Outcome = "unavailable"
+)
+
+// Outcomes lists the five, in the order that reports show them.
+var Outcomes = []Outcome{Match, Mismatch, Unsure, Unenrolled, Unavailable}
+
+// Rates are the errors that a policy tolerates.
+type Rates struct {
+	// FalseAccept is the share of challenges in which an impostor may get Match.
+	FalseAccept float64
+	// FalseMismatch is the share in which the owner may get Mismatch.
+	FalseMismatch float64
+}
+
+// Default are the rates of the default policy.
+var Default = Rates{FalseAccept: 0.01, FalseMismatch: 0.02}
+
+// MatchAt is the ratio that gives Match. For an impostor, a calibrated
+// likelihood ratio is a martingale with mean 1, so by Ville's inequality it
+// ever reaches 1/FalseAccept with probability FalseAccept at most, however often
+// it is looked at.
+func (r Rates) MatchAt() float64 { return -math.Log(r.FalseAccept) }
+
+// MismatchAt is the ratio that gives Mismatch, by the same bound for the owner.
+func (r Rates) MismatchAt() float64 { return math.Log(r.FalseMismatch) }
+
+// Cap bounds each plugin's ratio in both directions. It lets one plugin decide
+// alone, also after a failed try.
+func (r Rates) Cap() float64 { return 2 * max(r.MatchAt(), -r.MismatchAt()) }
+
+// Status says whether a plugin's ratio counts, and if not, why.
+type Status string
+
+// The statuses of a plugin's part in a decision.
+const (
+	Scored       Status = "scored"
+	TooLittle    Status = "too little evidence"
+	Uncalibrated Status = "not calibrated for this capture kind"
+	Invalid      Status = "invalid evidence"
+	NoProfile    Status = "no profile"
+	Failed       Status = "failed"
+)
+
+// Part is one plugin's say.
+type Part struct {
+	Plugin   string   `json:"plugin"`
+	Status   Status   `json:"status"`
+	Ratio    float64  `json:"ratio"`
+	Evidence float64  `json:"evidence"`
+	Reasons  []string `json:"reasons,omitempty"`
+}
+
+// Fused is the verdict on one try.
+type Fused struct {
+	Outcome Outcome `json:"outcome"`
+	// Ratio is the sum of the capped ratios of this try, and 0 without usable evidence.
+	Ratio float64 `json:"ratio"`
+	// Carried is the negative evidence of earlier tries that counted too.
+	Carried float64 `json:"carried,omitempty"`
+	// Debt is the negative evidence that this try leaves to later ones.
+	Debt  float64 `json:"-"`
+	Parts []Part  `json:"parts,omitempty"`
+}
+
+// Fuse combines the plugins' parts with the debt carried from earlier tries. A
+// plugin with too little evidence adds nothing. One that failed is never counted
+// as neutral, and no plugin outvotes another's mismatch.
+func Fuse(parts []Part, carried float64, rates Rates) Fused {
+	fused := Fused{Carried: carried, Parts: parts}
+	has := func(s Status) bool {
+		return slices.ContainsFunc(parts, func(p Part) bool { return p.Status == s })
+	}
+	vetoed := false
+	for _, part := range parts {
+		switch part.Status {
+		case Scored:
+			fused.Ratio += max(-rates.Cap(), min(part.Ratio, rates.Cap()))
+			vetoed = vetoed || part.Ratio <= rates.MismatchAt()
+		case Uncalibrated:
+			fused.Ratio += max(-rates.Cap(), min(part.Ratio, 0))
+		}
+	}
+	fused.Debt = min(fused.Ratio, 0)
+	switch {
+	case has(Invalid):
+		fused.Outcome, fused.Ratio, fused.Debt = Mismatch, 0, min(fused.Debt, rates.MismatchAt())
+	case vetoed || fused.Ratio <= rates.MismatchAt():
+		fused.Outcome, fused.Debt = Mismatch, min(fused.Debt, rates.MismatchAt())
+	case has(Failed):
+		fused.Outcome = Unavailable
+	case !has(Scored) && !has(TooLittle) && !has(Uncalibrated):
+		fused.Outcome = Unenrolled
+	case fused.Ratio+carried >= rates.MatchAt():
+		fused.Outcome = Match
+	default:
+		fused.Outcome = Unsure
+	}
+	return fused
+}

@@ -1,0 +1,174 @@
+// Package scoring takes a stream of events through the plugins, a piece at a
+// time. Live challenges and evaluations both use it, so there is one scorer.
+package scoring
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const (
+	// TimeLimit is the most evidence that one try of a challenge may bring.
+	TimeLimit = 30 * time.Second
+	// Tries is how many tasks a user is shown before only a fallback factor works.
+	Tries = 3
+)
+
+// Plugin is a running modality. Its answers hold finite numbers only.
+type Plugin interface {
+	Description() sdk.Description
+	Enrol(ctx context.Context, req sdk.EnrolRequest) (sdk.Enrolment, error)
+	Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, error)
+}
+
+// Judge is a plugin with what it knows of the owner on one source.
+type Judge struct {
+	Plugin Plugin
+	// Templates has one entry for each profile, in the same order at every look.
+	// The owner may be using any of them.
+	Templates [][]byte
+	// Seen counts how many of the fingerprints were known before this stream began.
+	Seen func(ctx context.Context, fingerprints []uint64) (int, error)
+}
+
+// Piece is the next part of a stream.
+type Piece struct {
+	CaptureKind sdk.CaptureKind
+	Task        *sdk.Task
+	Events      sdk.Events
+	Last        bool
+}
+
+// Progress is what one judge has made of a stream so far. Its zero value is the
+// start, and it can be stored as JSON between looks.
+type Progress struct {
+	States [][]byte `json:"states"`
+	// Fingerprints are the distinct ones of this stream, in the order found.
+	Fingerprints []uint64 `json:"fingerprints"`
+	// Hits counts those that were seen before.
+	Hits int         `json:"hits"`
+	Part fusion.Part `json:"part"`
+}
+
+// Look gives a piece to every judge at once, and returns their new progress, in
+// their order. Before is nil at the start. A judge that failed or found the
+// evidence invalid stays so for the rest of the stream.
+func Look(ctx context.Context, judges []Judge, before []Progress, piece Piece) []Progress {
+	after := make([]Progress, len(judges))
+	copy(after, before)
+	var wg sync.WaitGroup
+	for i, judge := range judges {
+		if status := after[i].Part.Status; status == fusion.Failed || status == fusion.Invalid {
+			continue
+		}
+		wg.Go(func() {
+			next, err := judge.look(ctx, after[i], piece)
+			if err != nil {
+				next = after[i]
+				next.Part.Status, next.Part.Reasons = fusion.Failed, []string{err.Error()}
+			}
+			next.Part.Plugin = judge.Plugin.Description().Name
+			after[i] = next
+		})
+	}
+	wg.Wait()
+	return after
+}
+
+// Parts returns what [fusion.Fuse] takes.
+func Parts(progress []Progress) []fusion.Part {
+	parts := make([]fusion.Part, len(progress))
+	for i, p := range progress {
+		parts[i] = p.Part
+	}
+	return parts
+}
+
+func (j Judge) look(ctx context.Context, before Progress, piece Piece) (Progress, error) {
+	if len(j.Templates) == 0 {
+		return Progress{Part: fusion.Part{Status: fusion.NoProfile}}, nil
+	}
+	description := j.Plugin.Description()
+	after := Progress{States: make([][]byte, len(j.Templates))}
+	copy(after.States, before.States)
+	scores := make([]sdk.Score, len(j.Templates))
+	for i, template := range j.Templates {
+		score, err := j.Plugin.Score(ctx, sdk.ScoreRequest{
+			Template: template, State: after.States[i], CaptureKind: piece.CaptureKind,
+			Task: piece.Task, Events: piece.Events.Only(description.Sources), Last: piece.Last,
+		})
+		if err != nil {
+			return Progress{}, err
+		}
+		scores[i], after.States[i] = score, score.State
+	}
+	score := mix(scores)
+
+	fresh := unseen(score.Fingerprints, before.Fingerprints)
+	hits, err := j.Seen(ctx, fresh)
+	if err != nil {
+		return Progress{}, fmt.Errorf("looking for a replay: %w", err)
+	}
+	after.Fingerprints, after.Hits = slices.Concat(before.Fingerprints, fresh), before.Hits+hits
+	if after.isReplay(description) {
+		score.Invalid = fmt.Sprintf("a replay: %d of %d fingerprints were seen before", after.Hits, len(after.Fingerprints))
+	}
+
+	after.Part = fusion.Part{Status: fusion.Scored, Ratio: score.Ratio, Evidence: score.Evidence, Reasons: score.Reasons}
+	switch {
+	case score.Invalid != "":
+		after.Part.Status, after.Part.Reasons = fusion.Invalid, []string{score.Invalid}
+	case score.Evidence < description.JudgeEvidence:
+		after.Part.Status = fusion.TooLittle
+	case !slices.Contains(description.CaptureKinds, piece.CaptureKind):
+		after.Part.Status = fusion.Uncalibrated
+	}
+	return after, nil
+}
+
+// mix combines the scores of one stream against several profiles. The mean of
+// likelihood ratios is a likelihood ratio again, whereas the best of them would
+// give an impostor one chance for each profile.
+func mix(scores []sdk.Score) sdk.Score {
+	mixed := scores[0]
+	ratios := make([]float64, len(scores))
+	for i, score := range scores {
+		ratios[i] = score.Ratio
+		mixed.Evidence = min(mixed.Evidence, score.Evidence)
+		if score.Invalid != "" {
+			mixed.Invalid = score.Invalid
+		}
+	}
+	mixed.Reasons = scores[floats.MaxIdx(ratios)].Reasons
+	mixed.Ratio = floats.LogSumExp(ratios) - math.Log(float64(len(ratios)))
+	return mixed
+}
+
+// unseen returns the distinct fingerprints that are not among the known.
+func unseen(fingerprints, known []uint64) []uint64 {
+	have := make(map[uint64]bool, len(known)+len(fingerprints))
+	for _, f := range known {
+		have[f] = true
+	}
+	var fresh []uint64
+	for _, f := range fingerprints {
+		if !have[f] {
+			have[f] = true
+			fresh = append(fresh, f)
+		}
+	}
+	return fresh
+}
+
+func (p Progress) isReplay(d sdk.Description) bool {
+	return p.Hits >= max(1, int(d.ReplayHits)) && float64(p.Hits) >= d.ReplayShare*float64(len(p.Fingerprints))
+}
