@@ -1,0 +1,74 @@
+# Each target sets up what it lacks (scripts/setup.sh). Downloads and tools go in .build/.
+
+DATA       ?= ../shared/data
+DEMO_FLAGS ?=
+FUZZTIME   ?= 10s
+CFLAGS     ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+
+# Without cgo the agent would read /etc/group alone, and miss groups from LDAP or SSSD.
+export CGO_ENABLED := 1
+
+C_FLAGS := -std=c11 -D_GNU_SOURCE -fstack-protector-strong -idirafter .build/include \
+	-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wcast-qual \
+	-Wstrict-prototypes -Wmissing-prototypes
+# libpam is named by its soname, so linking needs no development package.
+C_LIBS  := -Wl,-z,relro,-z,now,-z,noexecstack,-z,defs -l:libpam.so.0
+MODULE  := $(wildcard pam/module/*.c)
+TOOLS   := $(CURDIR)/.build/bin
+
+.PHONY: build demo test lint bench fuzz accuracy model proto clean setup-build
+
+build: bin/pam_tacit.so bin/tacit-pam-try | setup-build
+	go build -o bin/ ./cmd/...
+
+setup-build:
+	@scripts/setup.sh go cc pam-headers
+
+bin/pam_tacit.so: $(MODULE) $(wildcard pam/module/*.h) pam/module/exports.map Makefile | setup-build
+	@mkdir -p bin
+	$(CC) $(C_FLAGS) $(CFLAGS) -fPIC -shared -Wl,--version-script=pam/module/exports.map \
+		-o $@ $(MODULE) $(LDFLAGS) $(C_LIBS)
+
+bin/tacit-pam-try: pam/try/try.c Makefile | setup-build
+	@mkdir -p bin
+	$(CC) $(C_FLAGS) $(CFLAGS) -o $@ $< $(LDFLAGS) $(C_LIBS)
+
+demo: build
+	bin/tacit demo $(DEMO_FLAGS)
+
+test:
+	@scripts/setup.sh go cc pam-headers chromium gotestsum
+	@$(MAKE) --no-print-directory build
+	$(TOOLS)/gotestsum --format pkgname --format-hide-empty-pkg --raw-command -- scripts/test.sh
+
+lint:
+	@scripts/setup.sh go cc pam-headers git golangci-lint buf shellcheck node-modules
+	$(TOOLS)/golangci-lint run --allow-parallel-runners
+	cd plugins/sdk && $(TOOLS)/buf lint
+	node_modules/.bin/biome ci --colors=off --error-on-warnings
+	node_modules/.bin/tsc
+	$(TOOLS)/shellcheck .ci/run $$(git ls-files '*.sh')
+	for file in $$(git ls-files '*.c'); do \
+		$(CC) $(C_FLAGS) $(CFLAGS) -Werror -c -o /dev/null "$$file" || exit; \
+	done
+	@scripts/lint-python.sh
+
+bench: build
+	go test -p 1 -run '^$$' -bench . -benchmem ./...
+
+fuzz: build
+	scripts/fuzz.sh $(FUZZTIME)
+
+accuracy: build
+	go run ./models/accuracy
+
+model: | setup-build
+	go run ./models/mouse/fit $(DATA)
+
+proto:
+	@scripts/setup.sh go buf protoc-gen-go protoc-gen-go-grpc
+	cd plugins/sdk && PATH="$(TOOLS):$$PATH" buf generate
+
+# .demo/ stays: it holds a person's enrolment.
+clean:
+	rm -rf bin dist .build node_modules

@@ -1,0 +1,140 @@
+#!/usr/bin/env bash
+# Usage: scripts/setup.sh NEED...
+#
+# Sets up each NEED that is missing, says so, and is silent otherwise. System
+# packages come from apt in one pass; everything else goes in .build/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build=$PWD/.build
+cc=${CC:-cc}
+lists_updated=false
+
+say() { echo "setup: $*" >&2; }
+has() { command -v "$1" >/dev/null; }
+has_header() { echo "#include <$1>" | $cc -idirafter "$build/include" -E - >/dev/null 2>&1; }
+has_package() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+die() {
+	say "$1"
+	echo "hint: $2" >&2
+	exit 1
+}
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif has sudo; then
+		sudo "$@"
+	else
+		die "this step needs root, and there is no sudo" "run this as root, then try again: $*"
+	fi
+}
+
+need_apt() {
+	has apt-get || die "missing, by Debian's package names: $*" \
+		"install them, then try again (Fedora: gcc libasan libubsan pam-devel chromium; Arch: gcc pam chromium)"
+}
+
+update_lists() {
+	$lists_updated && return
+	say "updating apt's package lists"
+	# One unreachable third-party source should not stop an install from the others.
+	as_root apt-get -qq update || say "some lists were not updated; trying with those at hand"
+	lists_updated=true
+}
+
+# missing_packages prints the Debian packages that a need lacks.
+missing_packages() {
+	case $1 in
+	go) if has apt-get && [[ ! -s /etc/ssl/certs/ca-certificates.crt ]]; then echo ca-certificates; fi ;;
+	cc) has_header stdio.h || echo gcc libc6-dev ;;
+	git) has git || echo git ;;
+	node-modules) has npm || echo nodejs npm ;;
+	shellcheck) has micromamba || has shellcheck || echo shellcheck ;;
+	chromium)
+		has chromium || has chromium-browser && return
+		echo chromium fonts-dejavu-core
+		# Chromium needs a session bus. apt's first choice brings libpam-systemd, which edits /etc/pam.d.
+		if has apt-get && ! has_package dbus-user-session; then echo dbus-x11; fi
+		;;
+	esac
+}
+
+install_packages() {
+	need_apt "$@"
+	say "installing with apt: $*"
+	update_lists
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=120 \
+		install --no-install-recommends --no-remove "$@" >/dev/null
+}
+
+# Installing libpam0g-dev can upgrade PAM and rewrite /etc/pam.d, so it is only unpacked.
+unpack_pam_headers() {
+	has_header security/pam_modules.h && return
+	need_apt libpam0g-dev
+	say "unpacking the headers of libpam0g-dev into .build/include, without installing it"
+	local dir=$build/libpam0g-dev
+	rm -rf "$dir"
+	mkdir -p "$dir" "$build/include"
+	if ! (cd "$dir" && apt-get -qq download libpam0g-dev 2>/dev/null); then
+		update_lists
+		(cd "$dir" && apt-get -qq download libpam0g-dev)
+	fi
+	dpkg -x "$dir"/*.deb "$dir"
+	mv "$dir/usr/include/security" "$build/include/"
+	rm -rf "$dir"
+}
+
+# tool NAME VERSION CONDA GO links .build/bin/NAME to a pinned build: conda-forge's
+# where CONDA is "conda" and micromamba exists, and otherwise the Go package GO.
+tool() {
+	local name=$1 version=$2 conda=$3 package=${4:-}
+	local dir=$build/tools/$name-$version
+	if [[ ! -x $dir/bin/$name ]]; then
+		if [[ $conda == conda ]] && has micromamba; then
+			say "installing $name $version from conda-forge into .build/"
+			micromamba create -q -y -p "$dir" --override-channels -c conda-forge "$name=$version" >/dev/null
+		elif [[ $package ]]; then
+			say "building $name $version into .build/"
+			GOBIN=$dir/bin go install "$package@v$version"
+		else
+			has "$name" || die "$name is missing" "install $name, or micromamba to have it installed for you"
+			dir=$(dirname "$(dirname "$(command -v "$name")")")
+		fi
+	fi
+	mkdir -p "$build/bin"
+	ln -sf "$dir/bin/$name" "$build/bin/$name"
+}
+
+install_node_modules() {
+	[[ node_modules/.package-lock.json -nt package-lock.json ]] && return
+	say "installing the linters of package.json into node_modules/"
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+}
+
+has go || die "Go is not on PATH" "install Go $(sed -n 's/^go //p' go.mod) or later from https://go.dev/dl/"
+
+packages=()
+for need; do
+	read -ra missing <<<"$(missing_packages "$need" | tr '\n' ' ')"
+	packages+=("${missing[@]}")
+done
+if ((${#packages[@]})); then install_packages "${packages[@]}"; fi
+
+for need; do
+	case $need in
+	go | cc | git | chromium) ;;
+	pam-headers) unpack_pam_headers ;;
+	node-modules) install_node_modules ;;
+	buf) tool buf 1.66.0 conda github.com/bufbuild/buf/cmd/buf ;;
+	golangci-lint) tool golangci-lint 2.12.2 conda github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
+	gotestsum) tool gotestsum 1.13.0 go gotest.tools/gotestsum ;;
+	mypy) tool mypy 2.3.0 conda ;;
+	protoc-gen-go) tool protoc-gen-go 1.36.12 go google.golang.org/protobuf/cmd/protoc-gen-go ;;
+	protoc-gen-go-grpc) tool protoc-gen-go-grpc 1.6.2 go google.golang.org/grpc/cmd/protoc-gen-go-grpc ;;
+	ruff) tool ruff 0.16.9 conda ;;
+	shellcheck) tool shellcheck 0.11.0 conda ;;
+	*) die "unknown need \"$need\"" "the needs are listed at the end of $0" ;;
+	esac
+done

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs every Go test and prints the events as JSON. `make test` builds first, and
+# turns the events into a report that ends with each skipped test and its reason.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# The race detector slows arithmetic tenfold, and cannot see into built programs.
+plain='/tacit/(cmd|e2e|models|plugins/mouse)(/|$)'
+
+packages=$(go list -e ./...)
+mapfile -t without_race < <(grep -E "$plain" <<<"$packages")
+mapfile -t with_race < <(grep -vE "$plain" <<<"$packages")
+
+# Nothing is cached: Go cannot tell when a program that a test runs has changed.
+status=0
+go test -json -count=1 -race "${with_race[@]}" || status=1
+go test -json -count=1 "${without_race[@]}" || status=1
+exit $status
