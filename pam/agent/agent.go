@@ -1,0 +1,119 @@
+// Package agent is the privileged part of Tacit on a host. It relays each
+// request of pam_tacit.so to the server, adding the user's Unix groups. It
+// decides nothing, holds no profile and opens no network port.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/tacit-auth/tacit/pam/wire"
+)
+
+// Options configure [Run].
+type Options struct {
+	// Socket is where the agent listens, and Server is the server's unix socket.
+	Socket string
+	Server string
+	// Log never receives an answer. Nil means [slog.Default].
+	Log *slog.Logger
+}
+
+type limits struct {
+	// connections bounds the open requests, and perAccount those for one
+	// account, so that nobody's idle prompts can shut the others out.
+	connections, perAccount int
+	// step bounds all that the module waits for in one exchange. The module
+	// gives up after 2 s, and should hear "unavailable" before then.
+	step time.Duration
+	// prompt bounds the wait for a person's answer.
+	prompt time.Duration
+}
+
+var defaultLimits = limits{connections: 512, perAccount: 32, step: 1500 * time.Millisecond, prompt: 10 * time.Minute}
+
+type agent struct {
+	limits   limits
+	log      *slog.Logger
+	uid      int
+	server   *server
+	accounts *accounts
+}
+
+// Run serves until ctx ends, and then removes its socket and returns nil. The
+// server need not be up: until it is, each request is answered "unavailable".
+func Run(ctx context.Context, opts Options) error {
+	if err := errors.Join(checkSocketPath("agent", opts.Socket), checkSocketPath("server", opts.Server)); err != nil {
+		return err
+	}
+	listener, err := listen(ctx, opts.Socket)
+	if err != nil {
+		return err
+	}
+	a := newAgent(opts, defaultLimits, lookUp)
+	a.log.Info("host agent listening", "socket", opts.Socket, "server", opts.Server)
+	a.serve(ctx, listener)
+	return nil
+}
+
+func newAgent(opts Options, limits limits, lookUp func(string) (account, error)) *agent {
+	return &agent{
+		limits:   limits,
+		log:      cmp.Or(opts.Log, slog.Default()),
+		uid:      os.Geteuid(),
+		server:   newServer(opts.Server),
+		accounts: newAccounts(lookUp, limits.perAccount),
+	}
+}
+
+func (a *agent) serve(ctx context.Context, listener *net.UnixListener) {
+	var requests sync.WaitGroup
+	defer requests.Wait()
+	defer listener.Close()
+	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+
+	slots := make(chan struct{}, a.limits.connections)
+	for ctx.Err() == nil {
+		conn, err := listener.AcceptUnix()
+		if err != nil {
+			if ctx.Err() == nil {
+				// Out of descriptors or memory: open requests will give some back.
+				a.log.Error("cannot accept a PAM request", "err", err)
+				time.Sleep(100 * time.Millisecond)
+			}
+			continue
+		}
+		select {
+		case slots <- struct{}{}:
+			requests.Go(func() {
+				defer conn.Close()
+				defer func() { <-slots }()
+				defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+				a.handle(ctx, conn)
+			})
+		default:
+			a.fail(conn, a.log, fmt.Errorf("%d requests are open already", a.limits.connections))
+			_ = conn.Close()
+		}
+	}
+}
+
+// fail logs the cause and tells the module, if it still listens.
+func (a *agent) fail(conn net.Conn, log *slog.Logger, cause error) {
+	log.Error("PAM request answered as unavailable", "err", cause)
+	_ = a.end(conn, wire.Unavailable)
+}
+
+func (a *agent) end(conn net.Conn, verdict wire.Verdict) error {
+	if err := conn.SetWriteDeadline(time.Now().Add(a.limits.step)); err != nil {
+		return err
+	}
+	return wire.WriteVerdict(conn, verdict)
+}

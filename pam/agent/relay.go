@@ -1,0 +1,122 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/pam/wire"
+)
+
+var verdicts = map[api.Verdict]wire.Verdict{
+	api.Allow:    wire.Allow,
+	api.Deny:     wire.Deny,
+	api.NoFactor: wire.NoFactor,
+	api.Ignore:   wire.Ignore,
+}
+
+// errAbandoned means that the person left a prompt unanswered, which is no fault.
+var errAbandoned = errors.New("prompt abandoned")
+
+// handle serves the one request that a connection carries.
+func (a *agent) handle(ctx context.Context, conn *net.UnixConn) {
+	deadline := time.Now().Add(a.limits.step)
+	begin, err := a.readBegin(conn, deadline)
+	if errors.Is(err, io.EOF) {
+		return // A probe, such as a second agent's check for this one.
+	} else if err != nil {
+		a.fail(conn, a.log, err)
+		return
+	}
+
+	log := a.log.With("service", begin.Service, "user", begin.User, "caller_uid", begin.CallerUID)
+	verdict, err := a.relay(ctx, conn, begin, deadline)
+	if err == nil {
+		err = a.end(conn, verdicts[verdict])
+	}
+	switch {
+	case err == nil:
+		log.Info("PAM request decided", "verdict", verdict)
+	case errors.Is(err, errAbandoned) || ctx.Err() != nil:
+		log.Info("PAM request ended without an answer")
+	default:
+		a.fail(conn, log, err)
+	}
+}
+
+func (a *agent) readBegin(conn *net.UnixConn, deadline time.Time) (wire.Begin, error) {
+	peer, err := peerUID(conn)
+	if err != nil {
+		return wire.Begin{}, err
+	}
+	if peer != 0 && int(peer) != a.uid {
+		return wire.Begin{}, fmt.Errorf("the caller has uid %d, which is neither root's nor the agent's", peer)
+	}
+	if err := conn.SetReadDeadline(deadline); err != nil {
+		return wire.Begin{}, err
+	}
+	begin, err := wire.ReadBegin(conn)
+	if err != nil {
+		return wire.Begin{}, fmt.Errorf("reading the module's request: %w", err)
+	}
+	// The kernel reports root for sudo and su, so root is believed about the
+	// real uid. Anybody else speaks for themselves alone.
+	if peer != 0 {
+		begin.CallerUID = peer
+	}
+	return begin, nil
+}
+
+// relay carries prompts and answers until the server gives a final verdict.
+func (a *agent) relay(ctx context.Context, conn net.Conn, begin wire.Begin, deadline time.Time) (api.Verdict, error) {
+	// JSON would turn different invalid names into the same one.
+	if !utf8.ValidString(begin.User) || !utf8.ValidString(begin.Service) {
+		return "", errors.New("the name of the user or service is not UTF-8")
+	}
+	first, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	account, release, err := a.accounts.open(first, begin.User)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+
+	reply, err := a.server.call(first, api.BeginPath, api.Begin{
+		Service:    begin.Service,
+		User:       account.name,
+		Groups:     account.groups,
+		CallerUID:  begin.CallerUID,
+		RemoteHost: begin.RemoteHost,
+		TTY:        begin.TTY,
+	})
+	for err == nil && reply.Verdict == api.Prompt {
+		reply, err = a.ask(ctx, conn, reply)
+	}
+	return reply.Verdict, err
+}
+
+// ask shows a prompt and brings the server's reply to the answer. The request's
+// secret stays in the agent, tied to this connection.
+func (a *agent) ask(ctx context.Context, conn net.Conn, prompt api.Reply) (api.Reply, error) {
+	if err := conn.SetDeadline(time.Now().Add(a.limits.prompt)); err != nil {
+		return api.Reply{}, err
+	}
+	if err := wire.WritePrompt(conn, prompt.Prompt); err != nil {
+		return api.Reply{}, fmt.Errorf("sending the server's prompt: %w", err)
+	}
+	text, err := wire.ReadAnswer(conn)
+	if errors.Is(err, io.EOF) || errors.Is(err, os.ErrDeadlineExceeded) {
+		return api.Reply{}, errAbandoned
+	} else if err != nil {
+		return api.Reply{}, fmt.Errorf("reading the answer: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, a.limits.step)
+	defer cancel()
+	return a.server.call(ctx, api.AnswerPath, api.Answer{Request: prompt.Request, Text: text})
+}

@@ -1,0 +1,137 @@
+/*
+ * pam_tacit.so asks the host agent about one authentication, shows its prompts and returns its
+ * verdict. It runs inside sudo and sshd, so it starts no thread or child, touches no signal,
+ * keeps no state and writes to syslog alone.
+ */
+#include "agent.h"
+#include "wire.h"
+
+#include <errno.h>
+#include <security/pam_ext.h>
+#include <security/pam_modules.h>
+#include <stdlib.h>
+#include <string.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#define DEFAULT_SOCKET "/run/tacit/pam.sock"
+#define SOCKET_ARGUMENT "socket="
+
+enum { MAX_PROMPTS = 5 };
+
+/* Returns the socket's path, or NULL: a mistyped argument must not pass unnoticed. */
+static const char *socket_path(pam_handle_t *pamh, int argc, const char **argv)
+{
+	const char *path = DEFAULT_SOCKET;
+
+	for (int i = 0; i < argc; i++) {
+		/* A relative path would let the caller's working directory choose the agent. */
+		if (strncmp(argv[i], SOCKET_ARGUMENT "/", strlen(SOCKET_ARGUMENT "/")) != 0) {
+			pam_syslog(pamh, LOG_ERR, "bad argument \"%s\": the only one is socket=/ABSOLUTE/PATH", argv[i]);
+			return NULL;
+		}
+		path = argv[i] + strlen(SOCKET_ARGUMENT);
+	}
+	return path;
+}
+
+static const char *item(pam_handle_t *pamh, int type)
+{
+	const void *value = NULL;
+
+	return pam_get_item(pamh, type, &value) == PAM_SUCCESS ? value : NULL;
+}
+
+static int unavailable(pam_handle_t *pamh, const char *path, const char *cause)
+{
+	pam_syslog(pamh, LOG_CRIT, "no verdict from the agent at %s: %s", path, cause);
+	return PAM_AUTHINFO_UNAVAIL;
+}
+
+static int refuse(pam_handle_t *pamh, const char *cause)
+{
+	pam_syslog(pamh, LOG_NOTICE, "refused: %s", cause);
+	return PAM_AUTH_ERR;
+}
+
+/*
+ * Shows prompt, and puts the answer in frame. PAM_SILENT does not apply: sudo passes it, and
+ * nobody can answer unasked. The prompt echoes because sshd's password method answers every
+ * hidden prompt with the Unix password, which Tacit must not receive.
+ */
+static bool ask(pam_handle_t *pamh, const char *prompt, struct wire_frame *frame)
+{
+	char *answer = NULL;
+	bool answered = pam_prompt(pamh, PAM_PROMPT_ECHO_ON, &answer, "%s", prompt) == PAM_SUCCESS &&
+			answer != NULL && wire_answer(frame, answer);
+
+	if (answer != NULL)
+		explicit_bzero(answer, strlen(answer));
+	free(answer);
+	return answered;
+}
+
+/* Sends frame, then relays prompts and answers until the agent gives a verdict. */
+static int converse(pam_handle_t *pamh, const char *path, int fd, struct wire_frame *frame, int64_t deadline)
+{
+	char prompt[WIRE_MAX_TEXT + 1];
+
+	for (int prompts = 0;; prompts++) {
+		if (agent_exchange(fd, frame, deadline) < 0)
+			return unavailable(pamh, path, strerror(errno));
+		switch (wire_parse_reply(frame->bytes, frame->size, prompt)) {
+		case WIRE_PROMPT:
+			break;
+		case WIRE_ALLOW:
+			return PAM_SUCCESS;
+		case WIRE_DENY:
+			return refuse(pamh, "`tacit audit` has the reason");
+		case WIRE_NO_FACTOR:
+			pam_syslog(pamh, LOG_NOTICE, "the user has no factor in Tacit");
+			return PAM_USER_UNKNOWN;
+		case WIRE_IGNORE:
+			return PAM_IGNORE;
+		case WIRE_UNAVAILABLE:
+			return unavailable(pamh, path, "the log of `tacit host` has the reason");
+		default:
+			return unavailable(pamh, path, strerror(EPROTO));
+		}
+		if (prompts == MAX_PROMPTS)
+			return refuse(pamh, "too many prompts");
+		if (!ask(pamh, prompt, frame))
+			return refuse(pamh, "the prompt got no answer, or one that is too long");
+		deadline = agent_deadline();
+	}
+}
+
+int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const char **argv)
+{
+	const char *path = socket_path(pamh, argc, argv);
+	const char *user = NULL;
+	struct wire_frame frame;
+
+	(void)flags;
+	if (path == NULL)
+		return PAM_SERVICE_ERR;
+	if (pam_get_user(pamh, &user, NULL) != PAM_SUCCESS || user == NULL || *user == '\0')
+		return refuse(pamh, "no user name");
+	if (!wire_begin(&frame, getuid(), item(pamh, PAM_SERVICE), user, item(pamh, PAM_RHOST), item(pamh, PAM_TTY)))
+		return refuse(pamh, "the name of the service, user, remote host or terminal is too long");
+
+	int64_t deadline = agent_deadline();
+	int fd = agent_connect(path, deadline);
+
+	if (fd < 0)
+		return unavailable(pamh, path, errno == EPERM ? "it does not run as root" : strerror(errno));
+
+	int code = converse(pamh, path, fd, &frame, deadline);
+
+	close(fd);
+	return code;
+}
+
+int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char **argv)
+{
+	(void)pamh, (void)flags, (void)argc, (void)argv;
+	return PAM_SUCCESS;
+}
