@@ -1,0 +1,126 @@
+// Package factor checks the fallback factors: TOTP and recovery codes. Each code
+// works once, and wrong ones are throttled.
+package factor
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/store"
+)
+
+// Kind is a sort of fallback factor.
+type Kind string
+
+// The fallback factors.
+const (
+	TOTP     Kind = "one-time code"
+	Recovery Kind = "recovery code"
+)
+
+const (
+	totpLength     = 6
+	recoveryLength = 16 // 69 bits
+	recoveryCount  = 10
+
+	freeFailures = 5
+	firstWait    = 30 * time.Second
+)
+
+// longestWait caps the throttle. A recovery code cannot be guessed, so its short
+// wait leaves the owner a way in while someone else guesses at TOTP codes.
+var longestWait = map[Kind]time.Duration{TOTP: 24 * time.Hour, Recovery: time.Minute}
+
+// Result is the verdict on a code.
+type Result struct {
+	// Kind is what the code looked like, and is empty if it looked like neither.
+	Kind Kind
+	// Refusal tells the person why it did not pass, and is empty if it did.
+	Refusal string
+}
+
+// Check verifies and spends a code. The transaction must be kept after a refusal
+// too, or the failure would not count.
+func Check(tx *store.Tx, userID, typed string) (Result, error) {
+	code := Normalise(typed)
+	var result Result
+	var spend func(tx *store.Tx, userID, code string) (refusal string, err error)
+	switch {
+	case len(code) == totpLength && strings.Trim(code, "0123456789") == "":
+		result.Kind, spend = TOTP, spendTOTP
+	case len(code) == recoveryLength:
+		result.Kind, spend = Recovery, spendRecovery
+	default:
+		return Result{Refusal: "A one-time code has 6 digits, and a recovery code has 16 letters."}, nil
+	}
+
+	failures, last, err := tx.Failures(userID, string(result.Kind))
+	if err != nil {
+		return Result{}, err
+	}
+	if left := last.Add(wait(result.Kind, failures)).Sub(tx.Now); failures >= freeFailures && left > 0 {
+		result.Refusal = fmt.Sprintf("Too many wrong codes. The next %s is accepted in %s.", result.Kind, (left + time.Second - 1).Truncate(time.Second))
+		return result, nil
+	}
+	if result.Refusal, err = spend(tx, userID, code); err != nil {
+		return Result{}, err
+	}
+	if result.Refusal != "" {
+		return result, tx.AddFailure(userID, string(result.Kind))
+	}
+	return result, tx.ClearFailures(userID)
+}
+
+// wait doubles with each failure after the free ones.
+func wait(kind Kind, failures int) time.Duration {
+	return min(firstWait<<min(max(failures-freeFailures, 0), 20), longestWait[kind])
+}
+
+const wrongCode = "That code is not right."
+
+func spendTOTP(tx *store.Tx, userID, code string) (string, error) {
+	secret, _, err := tx.TOTP(userID)
+	if errors.Is(err, store.ErrNotFound) {
+		return wrongCode, nil
+	} else if err != nil {
+		return "", err
+	}
+	step, ok, err := matchStep(secret, code, tx.Now)
+	if !ok {
+		return wrongCode, err
+	}
+	if ok, err := tx.SpendTOTPStep(userID, step); !ok {
+		return "That code has been used. Wait for the next one.", err
+	}
+	return "", nil
+}
+
+func spendRecovery(tx *store.Tx, userID, code string) (string, error) {
+	if ok, err := tx.SpendRecoveryCode(userID, code); !ok {
+		return "That recovery code is not right, or has been used.", err
+	}
+	return "", nil
+}
+
+// Adopt gives a user their first fallback factors, if the typed code shows that
+// their app holds the secret. It returns the recovery codes, or none for a wrong code.
+func Adopt(tx *store.Tx, userID, secret, typed string) ([]string, error) {
+	step, ok, err := matchStep(secret, Normalise(typed), tx.Now)
+	if !ok {
+		return nil, err
+	}
+	if err := tx.AddTOTP(userID, secret, step); err != nil {
+		return nil, err
+	}
+	codes := make([]string, recoveryCount)
+	for i := range codes {
+		code := NewCode(recoveryLength)
+		if err := tx.AddRecoveryCode(userID, code); err != nil {
+			return nil, err
+		}
+		codes[i] = Display(code)
+	}
+	return codes, nil
+}

@@ -1,0 +1,59 @@
+package pairing
+
+import (
+	"errors"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// maxUntaught bounds the paired browsers that hold no profile. Private windows
+// leave one behind each time.
+const maxUntaught = 20
+
+// Find returns the user's source in a browser, or [store.ErrNotFound] if it is not paired.
+func Find(tx *store.Tx, userID, device string) (store.Source, error) {
+	return tx.Source(userID, device, sdk.BrowserCursor)
+}
+
+// Pair returns the user's source in a browser, and makes it if need be. The
+// caller has just seen an invitation or a fallback factor pass in that browser.
+func Pair(tx *store.Tx, user store.User, device string) (store.Source, error) {
+	source, err := Find(tx, user.ID, device)
+	if !errors.Is(err, store.ErrNotFound) {
+		return source, err
+	}
+	if err := makeRoom(tx, user); err != nil {
+		return source, err
+	}
+	source = store.Source{ID: store.NewID(), UserID: user.ID, Device: device, CaptureKind: sdk.BrowserCursor, PairedAt: tx.Now}
+	if err := tx.AddSource(source); err != nil {
+		return source, err
+	}
+	return source, tx.Audit(audit.Record{Event: audit.Paired, User: user.Name, Source: source.ID, Reason: "a fallback factor passed in a new browser"})
+}
+
+func makeRoom(tx *store.Tx, user store.User) error {
+	sources, err := tx.Sources(user.ID)
+	if err != nil || len(sources) < maxUntaught {
+		return err
+	}
+	var untaught []store.Source
+	for _, source := range sources {
+		profiles, err := tx.Profiles(source)
+		if err != nil {
+			return err
+		}
+		if len(profiles) == 0 {
+			untaught = append(untaught, source)
+		}
+	}
+	if len(untaught) < maxUntaught {
+		return nil
+	}
+	if err := tx.DeleteSource(untaught[0].ID); err != nil {
+		return err
+	}
+	return tx.Audit(audit.Record{Event: audit.Unpaired, User: user.Name, Source: untaught[0].ID, Reason: "the oldest of too many browsers without a profile"})
+}

@@ -1,0 +1,115 @@
+// Package policy says what is asked of a request. It is a pure function of the
+// rules and the request.
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tacit-auth/tacit/core/fusion"
+)
+
+// Mode says whether a rule's demand is made.
+type Mode string
+
+// The modes.
+const (
+	// Enforce makes the demand.
+	Enforce Mode = "enforce"
+	// Observe asks nothing, and logs what enforcing would have asked.
+	Observe Mode = "observe"
+	// Exempt asks nothing.
+	Exempt Mode = "exempt"
+)
+
+// Level is how sure Tacit is to be of the person.
+type Level string
+
+// The levels.
+const (
+	// Basic is the first factor alone.
+	Basic Level = "basic"
+	// Confirmed adds a behaviour match or a fallback factor.
+	Confirmed Level = "confirmed"
+)
+
+// Rule is one [[policy]] table. It applies to a request that fits every list
+// that it has.
+type Rule struct {
+	Name string `toml:"name"`
+
+	Services   []string `toml:"services"`
+	Clients    []string `toml:"clients"`
+	Users      []string `toml:"users"`
+	Groups     []string `toml:"groups"`
+	UnixUsers  []string `toml:"unix_users"`
+	UnixGroups []string `toml:"unix_groups"`
+
+	Mode Mode `toml:"mode"`
+	// ACR is the least level for a client, whatever it asks for.
+	ACR Level `toml:"acr"`
+	// Plugins are those whose evidence counts: all if nil, and none if empty.
+	Plugins       []string `toml:"plugins"`
+	FalseAccept   float64  `toml:"false_accept"`
+	FalseMismatch float64  `toml:"false_mismatch"`
+}
+
+// Request is what rules are matched against. Whatever does not apply is empty.
+type Request struct {
+	Service, Client string
+	User            string
+	Groups          []string
+	UnixUser        string
+	UnixGroups      []string
+}
+
+// Policy is a list of rules, of which the first that applies decides.
+type Policy []Rule
+
+// For returns the rule for a request, with the defaults filled in.
+func (p Policy) For(r Request) Rule {
+	rule := Rule{Name: "default"}
+	if i := slices.IndexFunc(p, func(rule Rule) bool { return rule.applies(r) }); i >= 0 {
+		rule = p[i]
+	}
+	rule.Mode = cmp.Or(rule.Mode, Enforce)
+	rule.ACR = cmp.Or(rule.ACR, Basic)
+	rule.FalseAccept = cmp.Or(rule.FalseAccept, fusion.Default.FalseAccept)
+	rule.FalseMismatch = cmp.Or(rule.FalseMismatch, fusion.Default.FalseMismatch)
+	return rule
+}
+
+// Rates are the errors that the rule tolerates.
+func (r Rule) Rates() fusion.Rates {
+	return fusion.Rates{FalseAccept: r.FalseAccept, FalseMismatch: r.FalseMismatch}
+}
+
+// Heeds reports whether a plugin's evidence counts under the rule.
+func (r Rule) Heeds(plugin string) bool { return fits(r.Plugins, plugin) }
+
+// Covers reports whether r applies wherever other does, so that other can never
+// apply if it comes later.
+func (r Rule) Covers(other Rule) bool {
+	mine, theirs := r.lists(), other.lists()
+	for i, list := range mine {
+		missing := func(name string) bool { return !slices.Contains(list, name) }
+		if list != nil && (theirs[i] == nil || slices.ContainsFunc(theirs[i], missing)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r Rule) lists() [][]string {
+	return [][]string{r.Services, r.Clients, r.Users, r.Groups, r.UnixUsers, r.UnixGroups}
+}
+
+func (r Rule) applies(to Request) bool {
+	return fits(r.Services, to.Service) && fits(r.Clients, to.Client) &&
+		fits(r.Users, to.User) && fits(r.Groups, to.Groups...) &&
+		fits(r.UnixUsers, to.UnixUser) && fits(r.UnixGroups, to.UnixGroups...)
+}
+
+func fits(list []string, values ...string) bool {
+	return list == nil || slices.ContainsFunc(values, func(v string) bool { return v != "" && slices.Contains(list, v) })
+}

@@ -1,0 +1,116 @@
+-- Times are Unix milliseconds. Columns named "sealed" are encrypted, and those
+-- named "hash" are keyed hashes.
+
+-- +goose Up
+CREATE TABLE secrets (
+    name   TEXT PRIMARY KEY,
+    sealed BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE users (
+    id           TEXT PRIMARY KEY,
+    name         TEXT NOT NULL UNIQUE,
+    group_names  TEXT NOT NULL, -- separated by spaces
+    suspended    INTEGER NOT NULL,
+    created_at   INTEGER NOT NULL,
+    consent      TEXT NOT NULL, -- the version of the text agreed to, or empty
+    consented_at INTEGER NOT NULL
+) STRICT;
+
+-- A Unix name means nothing without the host, or the group of hosts, that it is on.
+CREATE TABLE unix_accounts (
+    scope_kind TEXT NOT NULL CHECK (scope_kind IN ('host', 'group')),
+    scope      TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    user_id    TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    PRIMARY KEY (scope_kind, scope, name)
+) STRICT;
+CREATE INDEX unix_accounts_by_user ON unix_accounts (user_id);
+
+CREATE TABLE totp (
+    user_id   TEXT PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+    sealed    BLOB NOT NULL,
+    last_step INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE recovery_codes (
+    user_id TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    hash    BLOB NOT NULL,
+    PRIMARY KEY (user_id, hash)
+) STRICT;
+
+CREATE TABLE throttles (
+    user_id   TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    factor    TEXT NOT NULL,
+    failures  INTEGER NOT NULL,
+    failed_at INTEGER NOT NULL,
+    PRIMARY KEY (user_id, factor)
+) STRICT;
+
+CREATE TABLE sources (
+    id           TEXT PRIMARY KEY,
+    user_id      TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    device       TEXT NOT NULL, -- for a browser, the SHA-256 of its public key
+    capture_kind TEXT NOT NULL,
+    paired_at    INTEGER NOT NULL,
+    UNIQUE (device, user_id, capture_kind)
+) STRICT;
+CREATE INDEX sources_by_user ON sources (user_id);
+
+CREATE TABLE tries (
+    id        TEXT PRIMARY KEY,
+    source_id TEXT NOT NULL REFERENCES sources ON DELETE CASCADE,
+    debt      REAL NOT NULL CHECK (debt <= 0)
+) STRICT;
+CREATE INDEX tries_by_source ON tries (source_id);
+
+CREATE TABLE profiles (
+    id            TEXT PRIMARY KEY,
+    source_id     TEXT NOT NULL REFERENCES sources ON DELETE CASCADE,
+    plugin        TEXT NOT NULL,
+    model_version TEXT NOT NULL,
+    revision      INTEGER NOT NULL,
+    evidence      REAL NOT NULL,
+    sealed        BLOB, -- the template; NULL until enrolment is complete
+    created_at    INTEGER NOT NULL,
+    learnt_at     INTEGER NOT NULL
+) STRICT;
+CREATE INDEX profiles_by_source ON profiles (source_id);
+
+CREATE TABLE recordings (
+    profile_id TEXT NOT NULL REFERENCES profiles ON DELETE CASCADE,
+    position   INTEGER NOT NULL,
+    id         TEXT NOT NULL,
+    is_update  INTEGER NOT NULL,
+    sealed     BLOB NOT NULL,
+    PRIMARY KEY (profile_id, position)
+) STRICT;
+
+CREATE TABLE fingerprints (
+    user_id  TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    hash     BLOB NOT NULL,
+    enrolled INTEGER NOT NULL,
+    seen_at  INTEGER NOT NULL,
+    PRIMARY KEY (user_id, hash)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX fingerprints_by_age ON fingerprints (user_id, enrolled, seen_at);
+
+-- Whatever a secret token stands for while it lasts: an invitation, a challenge, a code.
+CREATE TABLE tickets (
+    hash       BLOB PRIMARY KEY,
+    user_id    TEXT REFERENCES users ON DELETE CASCADE,
+    nonce      TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    sealed     BLOB NOT NULL
+) STRICT;
+CREATE INDEX tickets_by_user ON tickets (user_id);
+CREATE INDEX tickets_by_expiry ON tickets (expires_at);
+
+CREATE TABLE audit (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    at        INTEGER NOT NULL,
+    event     TEXT NOT NULL,
+    user_name TEXT NOT NULL,
+    record    TEXT NOT NULL -- JSON
+) STRICT;
+CREATE INDEX audit_by_user ON audit (user_name, id);

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"errors"
+	"time"
+)
+
+// ErrChanged means that someone else changed a row since it was read.
+var ErrChanged = errors.New("changed in the meantime")
+
+// Profile is what one plugin knows of one user on one source.
+type Profile struct {
+	ID           string `json:"id"`
+	Source       Source `json:"-"`
+	Plugin       string `json:"plugin"`
+	ModelVersion string `json:"model_version"`
+	// Revision counts the times that it was saved.
+	Revision int     `json:"revision"`
+	Evidence float64 `json:"evidence"`
+	// Template is nil until enrolment is complete.
+	Template  []byte    `json:"-"`
+	CreatedAt time.Time `json:"created_at"`
+	// LearntAt is the time of the last update.
+	LearntAt time.Time `json:"learnt_at,omitzero"`
+}
+
+// Recording is one of the stretches of events that a profile is built from.
+type Recording struct {
+	ID string
+	// Update is true for a confirmed challenge, and false for enrolment.
+	Update bool
+	// Events are encoded as by sdk.Events.MarshalBinary.
+	Events []byte
+}
+
+func (p Profile) labels(what string) []string {
+	return []string{what, p.Source.UserID, p.Plugin, p.Source.Device, p.ID}
+}
+
+// Profiles lists a source's profiles, oldest first.
+func (tx *Tx) Profiles(source Source) ([]Profile, error) {
+	return all(tx, func(scan scanner) (p Profile, err error) {
+		p.Source = source
+		var sealed []byte
+		err = scan(&p.ID, &p.Plugin, &p.ModelVersion, &p.Revision, &p.Evidence, &sealed, (*instant)(&p.CreatedAt), (*instant)(&p.LearntAt))
+		if err == nil && sealed != nil {
+			p.Template, err = tx.key.Open(sealed, p.labels("template")...)
+		}
+		return p, err
+	}, `SELECT id, plugin, model_version, revision, evidence, sealed, created_at, learnt_at
+		FROM profiles WHERE source_id = $1 ORDER BY created_at, id`, source.ID)
+}
+
+// Recordings lists a profile's recordings, oldest first.
+func (tx *Tx) Recordings(p Profile) ([]Recording, error) {
+	return all(tx, func(scan scanner) (r Recording, err error) {
+		var sealed []byte
+		if err = scan(&r.ID, &r.Update, &sealed); err == nil {
+			r.Events, err = tx.key.Open(sealed, p.labels("recording")...)
+		}
+		return r, err
+	}, `SELECT id, is_update, sealed FROM recordings WHERE profile_id = $1 ORDER BY position`, p.ID)
+}
+
+// SaveProfile stores the next revision of p with all its recordings. It returns
+// [ErrChanged] unless the stored revision is still p's.
+func (tx *Tx) SaveProfile(p Profile, recordings []Recording) error {
+	var sealed any
+	if p.Template != nil {
+		sealed = tx.key.Seal(p.Template, p.labels("template")...)
+	}
+	if p.Revision == 0 {
+		if err := tx.exec(`INSERT INTO profiles (id, source_id, plugin, model_version, revision, evidence, created_at, learnt_at)
+			VALUES ($1, $2, $3, '', 0, 0, $4, 0)`, p.ID, p.Source.ID, p.Plugin, millis(tx.Now)); err != nil {
+			return err
+		}
+	}
+	saved, err := tx.changed(`UPDATE profiles SET revision = revision + 1, model_version = $3, evidence = $4, sealed = $5, learnt_at = $6
+		WHERE id = $1 AND revision = $2`, p.ID, p.Revision, p.ModelVersion, p.Evidence, sealed, millis(p.LearntAt))
+	if err != nil {
+		return err
+	}
+	if !saved {
+		return ErrChanged
+	}
+	if err := tx.exec(`DELETE FROM recordings WHERE profile_id = $1`, p.ID); err != nil {
+		return err
+	}
+	for position, r := range recordings {
+		if err := tx.exec(`INSERT INTO recordings (profile_id, position, id, is_update, sealed) VALUES ($1, $2, $3, $4, $5)`,
+			p.ID, position, r.ID, r.Update, tx.key.Seal(r.Events, p.labels("recording")...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DeleteProfile erases a profile and its recordings.
+func (tx *Tx) DeleteProfile(id string) error {
+	return tx.exec(`DELETE FROM profiles WHERE id = $1`, id)
+}

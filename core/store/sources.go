@@ -1,0 +1,81 @@
+package store
+
+import (
+	"time"
+
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// Source is one user's input device, such as the pointer of a paired browser.
+type Source struct {
+	ID     string `json:"id"`
+	UserID string `json:"-"`
+	// Device is, for a browser, the hash of its public key.
+	Device      string          `json:"-"`
+	CaptureKind sdk.CaptureKind `json:"capture_kind"`
+	PairedAt    time.Time       `json:"paired_at"`
+}
+
+const selectSources = `SELECT id, user_id, device, capture_kind, paired_at FROM sources `
+
+func scanSource(scan scanner) (s Source, err error) {
+	err = scan(&s.ID, &s.UserID, &s.Device, &s.CaptureKind, (*instant)(&s.PairedAt))
+	return s, err
+}
+
+// Source finds a user's source on a device.
+func (tx *Tx) Source(userID, device string, kind sdk.CaptureKind) (Source, error) {
+	return scanSource(tx.row(selectSources+`WHERE user_id = $1 AND device = $2 AND capture_kind = $3`, userID, device, kind))
+}
+
+// Sources lists a user's sources, oldest first.
+func (tx *Tx) Sources(userID string) ([]Source, error) {
+	return all(tx, scanSource, selectSources+`WHERE user_id = $1 ORDER BY paired_at, id`, userID)
+}
+
+// UsersAt lists the users who have paired a device.
+func (tx *Tx) UsersAt(device string) ([]User, error) {
+	return all(tx, scanUser, selectUsers+`WHERE id IN (SELECT user_id FROM sources WHERE device = $1) ORDER BY name`, device)
+}
+
+// AddSource stores a new source.
+func (tx *Tx) AddSource(s Source) error {
+	return tx.exec(`INSERT INTO sources (id, user_id, device, capture_kind, paired_at) VALUES ($1, $2, $3, $4, $5)`,
+		s.ID, s.UserID, s.Device, s.CaptureKind, millis(s.PairedAt))
+}
+
+// DeleteSource erases a source with its profiles, recordings and tries.
+func (tx *Tx) DeleteSource(id string) error {
+	return tx.exec(`DELETE FROM sources WHERE id = $1`, id)
+}
+
+// Try is a task that was shown and did not end in a match.
+type Try struct {
+	ID, SourceID string
+	// Debt is its negative evidence.
+	Debt float64
+}
+
+// Tries lists the tries that stand against a user, on all sources.
+func (tx *Tx) Tries(userID string) ([]Try, error) {
+	return all(tx, func(scan scanner) (t Try, err error) {
+		err = scan(&t.ID, &t.SourceID, &t.Debt)
+		return t, err
+	}, `SELECT id, source_id, debt FROM tries WHERE source_id IN (SELECT id FROM sources WHERE user_id = $1) ORDER BY id`, userID)
+}
+
+// SaveTry charges a try, or updates its debt.
+func (tx *Tx) SaveTry(t Try) error {
+	return tx.exec(`INSERT INTO tries (id, source_id, debt) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET debt = $3`,
+		t.ID, t.SourceID, t.Debt)
+}
+
+// RefundTry takes back one try.
+func (tx *Tx) RefundTry(id string) error {
+	return tx.exec(`DELETE FROM tries WHERE id = $1`, id)
+}
+
+// ClearTries takes back all the tries of one source.
+func (tx *Tx) ClearTries(sourceID string) error {
+	return tx.exec(`DELETE FROM tries WHERE source_id = $1`, sourceID)
+}

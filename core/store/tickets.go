@@ -1,0 +1,92 @@
+package store
+
+import (
+	"crypto/rand"
+	"database/sql"
+	"encoding/json"
+	"time"
+)
+
+// Kind is a sort of ticket, whose state is a T. A token of one kind finds no
+// ticket of another.
+type Kind[T any] string
+
+// Ticket is short-lived state that whoever knows its token can reach. The store
+// holds only a hash of the token.
+type Ticket[T any] struct {
+	Token string
+	// UserID, once set, ends the ticket with the user's suspension or reset.
+	UserID string
+	// Nonce changes whenever the ticket is saved.
+	Nonce   string
+	Expires time.Time
+	State   T
+}
+
+// NewToken returns a secret of 130 bits.
+func NewToken() string { return rand.Text() }
+
+// Add stores a new ticket, and sets its nonce.
+func (k Kind[T]) Add(tx *Tx, t *Ticket[T]) error {
+	return k.write(tx, t, `INSERT INTO tickets (hash, user_id, nonce, expires_at, sealed) VALUES ($1, $2, $3, $4, $5)`)
+}
+
+// Save stores a changed ticket under a new nonce. It returns [ErrChanged] if the
+// ticket was saved or deleted since it was read.
+func (k Kind[T]) Save(tx *Tx, t *Ticket[T]) error {
+	return k.write(tx, t, `UPDATE tickets SET user_id = $2, nonce = $3, expires_at = $4, sealed = $5 WHERE hash = $1 AND nonce = $6`, t.Nonce)
+}
+
+func (k Kind[T]) write(tx *Tx, t *Ticket[T], query string, more ...any) error {
+	plain, err := json.Marshal(t.State)
+	if err != nil {
+		return err
+	}
+	nonce := NewToken()
+	written, err := tx.changed(query, append([]any{
+		k.hash(tx, t.Token), sql.NullString{String: t.UserID, Valid: t.UserID != ""}, nonce, millis(t.Expires),
+		tx.key.Seal(plain, "ticket", string(k), t.Token, t.UserID),
+	}, more...)...)
+	if err != nil {
+		return err
+	}
+	if !written {
+		return ErrChanged
+	}
+	t.Nonce = nonce
+	return nil
+}
+
+// Get returns a ticket that has not expired, or [ErrNotFound].
+func (k Kind[T]) Get(tx *Tx, token string) (*Ticket[T], error) {
+	return k.read(tx, token, `SELECT user_id, nonce, expires_at, sealed FROM tickets WHERE hash = $1 AND expires_at > $2`)
+}
+
+// Take is [Kind.Get] for what is single-use: it deletes the ticket in the same step.
+func (k Kind[T]) Take(tx *Tx, token string) (*Ticket[T], error) {
+	return k.read(tx, token, `DELETE FROM tickets WHERE hash = $1 AND expires_at > $2 RETURNING user_id, nonce, expires_at, sealed`)
+}
+
+func (k Kind[T]) read(tx *Tx, token, query string) (*Ticket[T], error) {
+	t := &Ticket[T]{Token: token}
+	var userID sql.NullString
+	var sealed []byte
+	if err := tx.row(query, k.hash(tx, token), millis(tx.Now))(&userID, &t.Nonce, (*instant)(&t.Expires), &sealed); err != nil {
+		return nil, err
+	}
+	t.UserID = userID.String
+	plain, err := tx.key.Open(sealed, "ticket", string(k), token, t.UserID)
+	if err != nil {
+		return nil, err
+	}
+	return t, json.Unmarshal(plain, &t.State)
+}
+
+func (k Kind[T]) hash(tx *Tx, token string) []byte {
+	return tx.key.Hash("ticket", string(k), token)
+}
+
+// DeleteTickets ends everything that a user has under way.
+func (tx *Tx) DeleteTickets(userID string) error {
+	return tx.exec(`DELETE FROM tickets WHERE user_id = $1`, userID)
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"strings"
+	"time"
+)
+
+// User is a person whom Tacit protects.
+type User struct {
+	// ID never changes and is never used again. It is the subject of ID tokens.
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Groups    []string  `json:"groups"`
+	Suspended bool      `json:"suspended"`
+	CreatedAt time.Time `json:"created_at"`
+	// Consent is the version of the text that they agreed to, or empty.
+	Consent     string    `json:"consent,omitempty"`
+	ConsentedAt time.Time `json:"consented_at,omitzero"`
+}
+
+// UnixAccount is a name on one host.
+type UnixAccount struct {
+	Name string `json:"name"`
+	Host string `json:"host"`
+}
+
+func (a UnixAccount) String() string { return a.Name + "@" + a.Host }
+
+const selectUsers = `SELECT id, name, group_names, suspended, created_at, consent, consented_at FROM users `
+
+func scanUser(scan scanner) (u User, err error) {
+	var groups string
+	err = scan(&u.ID, &u.Name, &groups, &u.Suspended, (*instant)(&u.CreatedAt), &u.Consent, (*instant)(&u.ConsentedAt))
+	u.Groups = strings.Fields(groups)
+	return u, err
+}
+
+// User finds a user by id.
+func (tx *Tx) User(id string) (User, error) {
+	return scanUser(tx.row(selectUsers+`WHERE id = $1`, id))
+}
+
+// UserNamed finds a user by name, in any letter case.
+func (tx *Tx) UserNamed(name string) (User, error) {
+	return scanUser(tx.row(selectUsers+`WHERE name = $1`, strings.ToLower(name)))
+}
+
+// UserOf finds the user whom a Unix account is linked to.
+func (tx *Tx) UserOf(account UnixAccount) (User, error) {
+	return scanUser(tx.row(selectUsers+`WHERE id =
+		(SELECT user_id FROM unix_accounts WHERE scope_kind = 'host' AND scope = $1 AND name = $2)`, account.Host, account.Name))
+}
+
+// Users lists everyone, by name.
+func (tx *Tx) Users() ([]User, error) {
+	return all(tx, scanUser, selectUsers+`ORDER BY name`)
+}
+
+// SaveUser adds or changes a user.
+func (tx *Tx) SaveUser(u User) error {
+	return tx.exec(`INSERT INTO users (id, name, group_names, suspended, created_at, consent, consented_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (id) DO UPDATE SET group_names = $3, suspended = $4, consent = $6, consented_at = $7`,
+		u.ID, u.Name, strings.Join(u.Groups, " "), u.Suspended, millis(u.CreatedAt), u.Consent, millis(u.ConsentedAt))
+}
+
+// DeleteUser erases everything about a user but the audit log.
+func (tx *Tx) DeleteUser(id string) error {
+	return tx.exec(`DELETE FROM users WHERE id = $1`, id)
+}
+
+// UnixAccounts lists the accounts that are linked to a user.
+func (tx *Tx) UnixAccounts(userID string) ([]UnixAccount, error) {
+	return all(tx, func(scan scanner) (a UnixAccount, err error) {
+		err = scan(&a.Name, &a.Host)
+		return a, err
+	}, `SELECT name, scope FROM unix_accounts WHERE user_id = $1 AND scope_kind = 'host' ORDER BY scope, name`, userID)
+}
+
+// SetUnixAccounts replaces a user's links. None may belong to another user.
+func (tx *Tx) SetUnixAccounts(userID string, accounts []UnixAccount) error {
+	if err := tx.exec(`DELETE FROM unix_accounts WHERE user_id = $1`, userID); err != nil {
+		return err
+	}
+	for _, a := range accounts {
+		if err := tx.exec(`INSERT INTO unix_accounts (scope_kind, scope, name, user_id) VALUES ('host', $1, $2, $3)`,
+			a.Host, a.Name, userID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
