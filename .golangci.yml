@@ -36,8 +36,8 @@ linters:
         - G304 # the commands open the files that their user names
     misspell:
       locale: UK
-      # Spelt this way by OAuth, HTTP, CSS and Go's libraries.
-      ignore-rules: [authorization, authorize, authorized, unauthorized, color, center, canceled]
+      # Spelt this way by OAuth, HTTP, CSS, gcc and Go's libraries.
+      ignore-rules: [authorization, authorize, authorized, unauthorized, color, center, canceled, sanitize]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2 };
@@ -185,11 +186,14 @@ int main(int argc, char **argv)
 	}
 	if (argc - optind > 1)
 		errx(EXIT_USAGE, "expected one USER, got %d\nhint: see --help", argc - optind);
+	socket = stack_path(socket);
+	if (strlen(socket) >= sizeof((struct sockaddr_un *)NULL)->sun_path)
+		errx(EXIT_USAGE, "%s is longer than a socket's path can be\nhint: name a symbolic link to it", socket);
 	module = stack_path(module != NULL ? module : module_beside_program());
 	if (access(module, R_OK) < 0)
 		errx(EXIT_USAGE, "cannot read the module %s\nhint: run `make build`, or name it with --module", module);
 
-	pam_handle_t *pamh = start(module, stack_path(socket), service, optind < argc ? argv[optind] : own_name());
+	pam_handle_t *pamh = start(module, socket, service, optind < argc ? argv[optind] : own_name());
 	int code = pam_set_item(pamh, PAM_RHOST, rhost);
 
 	if (code == PAM_SUCCESS)
