@@ -33,6 +33,9 @@ func newOutput(log *slog.Logger) *output {
 }
 
 func (o *output) line(text string) {
+	if strings.HasPrefix(text, `{"@level":"debug"`) || strings.HasPrefix(text, `{"@level":"trace"`) {
+		return // go-plugin's own chatter
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.last = text

@@ -118,10 +118,13 @@ func wantError(t *testing.T, err error, text string) {
 
 var withRatio = Spec{Settings: map[string]any{"ratio": 1.5}}
 
-func TestAPluginGoesByTheNameOfItsSpec(t *testing.T) {
-	p, _ := running(t, Spec{}, defaultTiming)
+func TestAPluginStartsQuietlyUnderTheNameOfItsSpec(t *testing.T) {
+	p, log := running(t, Spec{}, defaultTiming)
 	if d := p.Description(); d.Name != "probe" || d.ModelVersion != "1" {
 		t.Errorf("got %+v", d)
+	}
+	if p.Close(); log.String() != "" {
+		t.Errorf("logged %s", log)
 	}
 }
 

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/tacit-auth/tacit/core/supervisor"
+)
+
+// evalSpecs turns the values of --plugin and --set into plugins to start.
+func evalSpecs(plugins, settings []string) ([]supervisor.Spec, error) {
+	if len(plugins) == 0 {
+		return nil, errors.New("eval needs a plugin to measure\nhint: add --plugin mouse")
+	}
+	var specs []supervisor.Spec
+	var names []string
+	for _, plugin := range plugins {
+		spec := supervisor.Spec{Name: plugin, Settings: map[string]any{}}
+		if strings.Contains(plugin, "/") {
+			spec.Path = plugin
+			spec.Name, _, _ = strings.Cut(strings.TrimPrefix(filepath.Base(plugin), "tacit-plugin-"), ".")
+		}
+		if slices.Contains(names, spec.Name) {
+			return nil, fmt.Errorf("plugin %q is named twice, which would count its evidence twice", spec.Name)
+		}
+		specs, names = append(specs, spec), append(names, spec.Name)
+	}
+	for _, setting := range settings {
+		key, value, assigned := strings.Cut(setting, "=")
+		path := strings.Split(strings.TrimSpace(key), ".")
+		if !assigned || len(path) < 2 || slices.Contains(path, "") {
+			return nil, fmt.Errorf("--set %q is not plugin.key=value\nhint: for example, --set mouse.method=hinbarji", setting)
+		}
+		i := slices.Index(names, path[0])
+		if i < 0 {
+			return nil, fmt.Errorf("--set %q is for a plugin that no --plugin names\nhint: this run has %s", setting, strings.Join(names, ", "))
+		}
+		if !evalSet(specs[i].Settings, path[1:], evalValue(value)) {
+			return nil, fmt.Errorf("--set %q clashes with an earlier --set\nhint: give each setting once", setting)
+		}
+	}
+	return specs, nil
+}
+
+// evalSet reports false when the place is taken.
+func evalSet(table map[string]any, path []string, value any) bool {
+	held, taken := table[path[0]]
+	if len(path) == 1 {
+		table[path[0]] = value
+		return !taken
+	}
+	if !taken {
+		held = map[string]any{}
+		table[path[0]] = held
+	}
+	inner, ok := held.(map[string]any)
+	return ok && evalSet(inner, path[1:], value)
+}
+
+// evalValue reads a TOML value, and takes anything else as a string, which saves quoting it for the shell.
+func evalValue(text string) any {
+	var document map[string]any
+	if toml.Unmarshal([]byte("value = "+text), &document) != nil || len(document) != 1 {
+		return strings.TrimSpace(text)
+	}
+	return document["value"]
+}

@@ -1,0 +1,33 @@
+package evaluation
+
+import (
+	_ "embed" // the report's template
+	"html/template"
+	"io"
+
+	"github.com/tacit-auth/tacit/core/fusion"
+)
+
+//go:embed report.html.tmpl
+var reportText string
+
+// WriteReport writes one HTML page that loads nothing else.
+func WriteReport(w io.Writer, summary Summary, scores Scores) error {
+	page, err := template.New("report").Parse(reportText)
+	if err != nil {
+		return err
+	}
+	det, err := DETPlot(Series{"fused score", scores})
+	if err != nil {
+		return err
+	}
+	spread, err := ScorePlot(scores)
+	if err != nil {
+		return err
+	}
+	return page.Execute(w, map[string]any{
+		"Summary": summary, "Counts": summary.counts(), "Sections": summary.sections(), "Method": summary.method(),
+		"Rates": fusion.Default,
+		"DET":   template.HTML(det), "Spread": template.HTML(spread), //nolint:gosec // the plots hold numbers and our own words
+	})
+}

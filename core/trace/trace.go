@@ -1,0 +1,165 @@
+// Package trace reads recordings from CSV files. docs/evaluation.md has the format.
+package trace
+
+import (
+	"encoding/base64"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/tacit-auth/tacit/core/trace/table"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// MaxEvents is the most that one file may hold.
+const MaxEvents = 10_000_000
+
+// The columns, in the order of layout.
+const (
+	tMs = iota
+	source
+	event
+	x
+	y
+	button
+	pressure
+	area
+	width
+	height
+	key
+	z
+	data
+)
+
+var layout = table.Layout{
+	Columns:  []string{"t_ms", "source", "event", "x", "y", "button", "pressure", "area", "width", "height", "key", "z", "data"},
+	Required: 3,
+	MaxRows:  MaxEvents,
+}
+
+// ReadFile reads a trace, plain or gzipped. Events keep the file's order and its
+// dirt, such as a clock that steps back, and pass [sdk.Events.Validate].
+func ReadFile(path string) (sdk.Events, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return sdk.Events{}, err
+	}
+	defer file.Close()
+	return Read(path, file)
+}
+
+// Read is [ReadFile] for any reader. Errors begin with name.
+func Read(name string, r io.Reader) (sdk.Events, error) {
+	t, err := table.NewReader(name, r, layout)
+	if err != nil {
+		return sdk.Events{}, err
+	}
+	var events sdk.Events
+	for t.Next() {
+		switch sdk.Source(t.Word(source)) {
+		case sdk.Mouse:
+			events.Mouse = append(events.Mouse, mouseEvent(t))
+		case sdk.Touch:
+			events.Touch = append(events.Touch, touchEvent(t))
+		case sdk.Key:
+			events.Key = append(events.Key, keyEvent(t))
+		case sdk.Motion:
+			events.Motion = append(events.Motion, motionEvent(t))
+		default:
+			events.Opaque = append(events.Opaque, opaqueEvent(t))
+		}
+	}
+	if t.Err() != nil {
+		return sdk.Events{}, t.Err()
+	}
+	return events, nil
+}
+
+// action returns 0 for a word that is none.
+func action(t *table.Reader) sdk.Action {
+	switch t.Word(event) {
+	case "move":
+		return sdk.Move
+	case "down":
+		return sdk.Down
+	case "up":
+		return sdk.Up
+	case "wheel":
+		return sdk.Wheel
+	}
+	return 0
+}
+
+func mouseEvent(t *table.Reader) sdk.MouseEvent {
+	e := sdk.MouseEvent{T: t.Number(tMs), Action: action(t)}
+	switch e.Action {
+	case 0:
+		t.Refuse(event, "move, down, up or wheel")
+	case sdk.Wheel:
+		e.X, e.Y = t.OptionalNumber(x, 0), t.OptionalNumber(y, 0)
+	default:
+		e.X, e.Y = t.Number(x), t.Number(y)
+	}
+	switch t.Word(button) {
+	case "left":
+		e.Button = sdk.Left
+	case "right":
+		e.Button = sdk.Right
+	case "other", "middle":
+		e.Button = sdk.Other
+	case "":
+		// Beside an unknown column, an absent one may be a misspelt one.
+		if (e.Action == sdk.Down || e.Action == sdk.Up) && !t.Has(button) && t.Others(t.Header()) != nil {
+			t.Refuse(button, "")
+		}
+	default:
+		t.Refuse(button, "left, right, other or empty")
+	}
+	return e
+}
+
+func touchEvent(t *table.Reader) sdk.TouchEvent {
+	a := action(t)
+	if a == 0 || a == sdk.Wheel {
+		t.Refuse(event, "move, down or up for touch")
+	}
+	return sdk.TouchEvent{
+		T: t.Number(tMs), Action: a, X: t.Number(x), Y: t.Number(y),
+		Pressure: t.OptionalNumber(pressure, 0), Area: t.OptionalNumber(area, 0),
+		Width: t.OptionalNumber(width, 0), Height: t.OptionalNumber(height, 0),
+	}
+}
+
+func keyEvent(t *table.Reader) sdk.KeyEvent {
+	a := action(t)
+	if a != sdk.Down && a != sdk.Up {
+		t.Refuse(event, "down or up for a key")
+	}
+	return sdk.KeyEvent{T: t.Number(tMs), Action: a, Key: strings.Clone(t.UTF8(key))}
+}
+
+func motionEvent(t *table.Reader) sdk.MotionEvent {
+	var sensor sdk.Sensor
+	switch t.Word(event) {
+	case "accelerometer":
+		sensor = sdk.Accelerometer
+	case "gyroscope":
+		sensor = sdk.Gyroscope
+	default:
+		t.Refuse(event, "accelerometer or gyroscope for motion")
+	}
+	return sdk.MotionEvent{T: t.Number(tMs), Sensor: sensor, X: t.Number(x), Y: t.Number(y), Z: t.Number(z)}
+}
+
+// opaqueEvent wants the event "data", or a misspelt source would pass as opaque
+// and its rows would never reach their plugin.
+func opaqueEvent(t *table.Reader) sdk.OpaqueEvent {
+	if t.Word(source) == "" || t.Word(event) != "data" {
+		t.Refuse(source, "mouse, touch, key or motion\nhint: a plugin's own source takes the event \"data\", with base64 in the column data")
+	}
+	payload, err := base64.StdEncoding.DecodeString(t.Text(data))
+	if err != nil || !t.Has(data) {
+		t.Refuse(data, "base64")
+	}
+	return sdk.OpaqueEvent{T: t.Number(tMs), Source: sdk.Source(strings.Clone(t.UTF8(source))), Data: payload}
+}
