@@ -4,6 +4,7 @@ package pam_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -213,10 +214,11 @@ func awaitListener(t testing.TB, socket string) {
 
 // login is one run of testdata/login.c.
 type login struct {
-	stack  string
-	user   string    // default: alice
-	input  io.Reader // default: nothing
-	prefix []string  // a command that runs the program under other uids
+	stack   string
+	service string    // default: sshd
+	user    string    // default: alice
+	input   io.Reader // default: nothing
+	prefix  []string  // a command that runs the program under other uids
 }
 
 // alone is a stack that hands back the module's own code.
@@ -231,14 +233,11 @@ func (l login) run(t testing.TB) (code int, prompts string) {
 	dir := folder(t)
 	must(t, os.WriteFile(filepath.Join(dir, "other"), []byte(l.stack), 0o644))
 	must(t, os.Chmod(filepath.Join(dir, "other"), 0o644))
-	if l.user == "" {
-		l.user = "alice"
-	}
 	path := loginProgram(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
 	defer cancel()
 	var stderr bytes.Buffer
-	cmd := command(ctx, l.prefix, path, dir, "sudo", l.user)
+	cmd := command(ctx, l.prefix, path, dir, cmp.Or(l.service, "sshd"), cmp.Or(l.user, "alice"))
 	cmd.Stdin, cmd.Stderr = l.input, &stderr
 	out, err := cmd.Output()
 	if err != nil || stderr.Len() > 0 {

@@ -47,6 +47,19 @@ func TestReturnTable(t *testing.T) {
 	}
 }
 
+// `sudo -p` replaces the prompt's text with a request for the password.
+func TestSudosUserIsToldThatThePromptIsNotForThePassword(t *testing.T) {
+	l := login{service: "sudo-i", stack: alone(t, startAgent(t, startServer(t, api.Prompt).socket))}
+	want := "message Next is a code for Tacit, not your password.\nvisible " + promptText + "\n"
+	if got := l.expect(t, pamAuthErr); got != want {
+		t.Errorf("shown %q, want %q", got, want)
+	}
+	l.stack = alone(t, startAgent(t, startServer(t, api.Ignore).socket))
+	if got := l.expect(t, pamIgnore); got != "" {
+		t.Errorf("shown %q with no prompt to follow", got)
+	}
+}
+
 // slowTypist waits longer than the module's deadline before it types.
 type slowTypist struct{}
 

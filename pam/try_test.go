@@ -25,7 +25,7 @@ func TestTryEndsWithTheModulesOwnCode(t *testing.T) {
 		api.Ignore:   "PAM_IGNORE",
 		"nonsense":   "PAM_AUTHINFO_UNAVAIL",
 	} {
-		out, err := exec.Command(try, "--socket", startAgent(t, startServer(t, verdict).socket)).Output()
+		out, err := exec.Command(try, "--service", "sudo", "--socket", startAgent(t, startServer(t, verdict).socket)).Output()
 		lines := strings.Split(strings.TrimSpace(string(out)), "\n")
 		if !strings.HasPrefix(lines[len(lines)-1], want+": ") || (err == nil) != (verdict == api.Allow) {
 			t.Errorf("%s: got %q and %v, want %s", verdict, out, err, want)

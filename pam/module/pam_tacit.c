@@ -55,6 +55,18 @@ static int refuse(pam_handle_t *pamh, const char *cause)
 }
 
 /*
+ * `sudo -p` shows its own password prompt in place of every module's, so the user would type the
+ * password in the clear. It leaves messages alone, and keeps an error off the command's output.
+ */
+static void warn_sudo_user(pam_handle_t *pamh)
+{
+	const char *service = item(pamh, PAM_SERVICE);
+
+	if (service != NULL && strncmp(service, "sudo", strlen("sudo")) == 0)
+		pam_error(pamh, "Next is a code for Tacit, not your password.");
+}
+
+/*
  * Shows prompt, and puts the answer in frame. PAM_SILENT does not apply: sudo passes it, and
  * nobody can answer unasked. The prompt echoes because sshd's password method answers every
  * hidden prompt with the Unix password, which Tacit must not receive.
@@ -98,6 +110,8 @@ static int converse(pam_handle_t *pamh, const char *path, int fd, struct wire_fr
 		}
 		if (prompts == MAX_PROMPTS)
 			return refuse(pamh, "too many prompts");
+		if (prompts == 0)
+			warn_sudo_user(pamh);
 		if (!ask(pamh, prompt, frame))
 			return refuse(pamh, "the prompt got no answer, or one that is too long");
 		deadline = agent_deadline();

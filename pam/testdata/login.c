@@ -37,6 +37,10 @@ static int converse(int count, const struct pam_message **messages, struct pam_r
 	(void)data;
 	if (count != 1)
 		return PAM_CONV_ERR;
+	if (messages[0]->msg_style == PAM_ERROR_MSG) {
+		printf("message %s\n", messages[0]->msg);
+		return PAM_SUCCESS;
+	}
 	printf("%s %s\n", messages[0]->msg_style == PAM_PROMPT_ECHO_ON ? "visible" : "other", messages[0]->msg);
 	fflush(stdout);
 	if (fgets(line, sizeof line, stdin) == NULL || (*responses = calloc(1, sizeof **responses)) == NULL)

@@ -64,18 +64,21 @@ static char *read_answer(void)
 	return line;
 }
 
-/* The module sends one prompt at a time, and nothing else. */
+/* The module sends one message at a time. */
 static int converse(int count, const struct pam_message **messages, struct pam_response **responses, void *data)
 {
 	(void)data;
-	if (count != 1 || messages[0]->msg_style != PAM_PROMPT_ECHO_ON)
+	if (count != 1)
 		return PAM_CONV_ERR;
-	fputs(messages[0]->msg, stdout);
+
+	bool asks = messages[0]->msg_style == PAM_PROMPT_ECHO_ON;
+
+	printf("%s%s", messages[0]->msg, asks ? "" : "\n");
 	fflush(stdout);
 
-	char *answer = read_answer();
+	char *answer = asks ? read_answer() : NULL;
 
-	if (answer == NULL)
+	if (asks && answer == NULL)
 		return PAM_CONV_ERR;
 	*responses = calloc(1, sizeof **responses);
 	if (*responses == NULL)
