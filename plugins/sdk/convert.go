@@ -119,6 +119,7 @@ func (r ScoreRequest) proto() *pb.ScoreRequest {
 		p.Task = &pb.Task{Targets: convert(r.Task.Targets, func(t Target) *pb.Target {
 			return &pb.Target{X: t.X, Y: t.Y, Radius: t.Radius}
 		})}
+		p.Task.Swipes = convert(r.Task.Swipes, func(d Direction) pb.Direction { return pb.Direction(d) })
 	}
 	return p
 }
@@ -132,6 +133,7 @@ func scoreRequestFrom(p *pb.ScoreRequest) ScoreRequest {
 		r.Task = &Task{Targets: convert(p.Task.Targets, func(t *pb.Target) Target {
 			return Target{X: t.X, Y: t.Y, Radius: t.Radius}
 		})}
+		r.Task.Swipes = convert(p.Task.Swipes, func(d pb.Direction) Direction { return Direction(d) })
 	}
 	return r
 }

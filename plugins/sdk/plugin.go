@@ -40,9 +40,6 @@ const (
 	Touchscreen   CaptureKind = "touchscreen"
 )
 
-// TaskTargets is the built-in task of clicking random targets.
-const TaskTargets = "targets"
-
 // Description tells the engine what a plugin reads and needs.
 type Description struct {
 	Name    string
@@ -97,18 +94,6 @@ type ScoreRequest struct {
 	Events Events
 	// Last marks the final piece, so that an unfinished gesture counts.
 	Last bool
-}
-
-// Task is what the person was asked to do.
-type Task struct {
-	// Targets are shown one at a time. A press of the left button inside the
-	// current one shows the next.
-	Targets []Target
-}
-
-// Target is a disc, in the unit of the events.
-type Target struct {
-	X, Y, Radius float64
 }
 
 // Score covers the whole stream so far, except for Windows and Fingerprints,

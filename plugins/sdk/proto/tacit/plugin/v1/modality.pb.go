@@ -21,6 +21,62 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Direction is the way that the finger moves on the screen.
+type Direction int32
+
+const (
+	Direction_DIRECTION_UNSPECIFIED Direction = 0
+	Direction_DIRECTION_LEFT        Direction = 1
+	Direction_DIRECTION_RIGHT       Direction = 2
+	Direction_DIRECTION_UP          Direction = 3
+	Direction_DIRECTION_DOWN        Direction = 4
+)
+
+// Enum value maps for Direction.
+var (
+	Direction_name = map[int32]string{
+		0: "DIRECTION_UNSPECIFIED",
+		1: "DIRECTION_LEFT",
+		2: "DIRECTION_RIGHT",
+		3: "DIRECTION_UP",
+		4: "DIRECTION_DOWN",
+	}
+	Direction_value = map[string]int32{
+		"DIRECTION_UNSPECIFIED": 0,
+		"DIRECTION_LEFT":        1,
+		"DIRECTION_RIGHT":       2,
+		"DIRECTION_UP":          3,
+		"DIRECTION_DOWN":        4,
+	}
+)
+
+func (x Direction) Enum() *Direction {
+	p := new(Direction)
+	*p = x
+	return p
+}
+
+func (x Direction) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Direction) Descriptor() protoreflect.EnumDescriptor {
+	return file_tacit_plugin_v1_modality_proto_enumTypes[0].Descriptor()
+}
+
+func (Direction) Type() protoreflect.EnumType {
+	return &file_tacit_plugin_v1_modality_proto_enumTypes[0]
+}
+
+func (x Direction) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Direction.Descriptor instead.
+func (Direction) EnumDescriptor() ([]byte, []int) {
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{0}
+}
+
 type ConfigureRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Optional. The plugin's settings as a TOML document. Unknown keys must be
@@ -159,7 +215,7 @@ type DescribeResponse struct {
 	EnrolEvidence float64 `protobuf:"fixed64,6,opt,name=enrol_evidence,json=enrolEvidence,proto3" json:"enrol_evidence,omitempty"`
 	// Required. With less evidence than this, the engine ignores the ratio.
 	JudgeEvidence float64 `protobuf:"fixed64,7,opt,name=judge_evidence,json=judgeEvidence,proto3" json:"judge_evidence,omitempty"`
-	// Optional. The built-in challenge task that it judges: "targets".
+	// Optional. The built-in challenge task that it judges: "targets" or "swipes".
 	Task string `protobuf:"bytes,8,opt,name=task,proto3" json:"task,omitempty"`
 	// Optional. Evidence is a replay when at least replay_hits of its
 	// fingerprints, and at least replay_share of them, were seen before.
@@ -501,7 +557,11 @@ type Task struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The task "targets": discs that are shown one at a time, in this order. A
 	// press of the left button inside the current disc shows the next.
-	Targets       []*Target `protobuf:"bytes,1,rep,name=targets,proto3" json:"targets,omitempty"`
+	Targets []*Target `protobuf:"bytes,1,rep,name=targets,proto3" json:"targets,omitempty"`
+	// The task "swipes": directions that are asked for one at a time, in this
+	// order. A stroke, from down to up, answers the current one when it ends at
+	// least 40 units that way, and further that way than sideways.
+	Swipes        []Direction `protobuf:"varint,2,rep,packed,name=swipes,proto3,enum=tacit.plugin.v1.Direction" json:"swipes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -539,6 +599,13 @@ func (*Task) Descriptor() ([]byte, []int) {
 func (x *Task) GetTargets() []*Target {
 	if x != nil {
 		return x.Targets
+	}
+	return nil
+}
+
+func (x *Task) GetSwipes() []Direction {
+	if x != nil {
+		return x.Swipes
 	}
 	return nil
 }
@@ -799,9 +866,10 @@ const file_tacit_plugin_v1_modality_proto_rawDesc = "" +
 	"\fcapture_kind\x18\x03 \x01(\tR\vcaptureKind\x12)\n" +
 	"\x04task\x18\x04 \x01(\v2\x15.tacit.plugin.v1.TaskR\x04task\x12/\n" +
 	"\x06events\x18\x05 \x01(\v2\x17.tacit.plugin.v1.EventsR\x06events\x12\x12\n" +
-	"\x04last\x18\x06 \x01(\bR\x04last\"9\n" +
+	"\x04last\x18\x06 \x01(\bR\x04last\"m\n" +
 	"\x04Task\x121\n" +
-	"\atargets\x18\x01 \x03(\v2\x17.tacit.plugin.v1.TargetR\atargets\"<\n" +
+	"\atargets\x18\x01 \x03(\v2\x17.tacit.plugin.v1.TargetR\atargets\x122\n" +
+	"\x06swipes\x18\x02 \x03(\x0e2\x1a.tacit.plugin.v1.DirectionR\x06swipes\"<\n" +
 	"\x06Target\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x16\n" +
@@ -816,7 +884,13 @@ const file_tacit_plugin_v1_modality_proto_rawDesc = "" +
 	"\ainvalid\x18\a \x01(\tR\ainvalid\"5\n" +
 	"\x06Window\x12\x15\n" +
 	"\x06end_ms\x18\x01 \x01(\x01R\x05endMs\x12\x14\n" +
-	"\x05ratio\x18\x02 \x01(\x01R\x05ratio2\xc8\x02\n" +
+	"\x05ratio\x18\x02 \x01(\x01R\x05ratio*u\n" +
+	"\tDirection\x12\x19\n" +
+	"\x15DIRECTION_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eDIRECTION_LEFT\x10\x01\x12\x13\n" +
+	"\x0fDIRECTION_RIGHT\x10\x02\x12\x10\n" +
+	"\fDIRECTION_UP\x10\x03\x12\x12\n" +
+	"\x0eDIRECTION_DOWN\x10\x042\xc8\x02\n" +
 	"\x0fModalityService\x12R\n" +
 	"\tConfigure\x12!.tacit.plugin.v1.ConfigureRequest\x1a\".tacit.plugin.v1.ConfigureResponse\x12O\n" +
 	"\bDescribe\x12 .tacit.plugin.v1.DescribeRequest\x1a!.tacit.plugin.v1.DescribeResponse\x12H\n" +
@@ -835,40 +909,43 @@ func file_tacit_plugin_v1_modality_proto_rawDescGZIP() []byte {
 	return file_tacit_plugin_v1_modality_proto_rawDescData
 }
 
+var file_tacit_plugin_v1_modality_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_tacit_plugin_v1_modality_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_tacit_plugin_v1_modality_proto_goTypes = []any{
-	(*ConfigureRequest)(nil),  // 0: tacit.plugin.v1.ConfigureRequest
-	(*ConfigureResponse)(nil), // 1: tacit.plugin.v1.ConfigureResponse
-	(*DescribeRequest)(nil),   // 2: tacit.plugin.v1.DescribeRequest
-	(*DescribeResponse)(nil),  // 3: tacit.plugin.v1.DescribeResponse
-	(*EnrolRequest)(nil),      // 4: tacit.plugin.v1.EnrolRequest
-	(*EnrolResponse)(nil),     // 5: tacit.plugin.v1.EnrolResponse
-	(*ScoreRequest)(nil),      // 6: tacit.plugin.v1.ScoreRequest
-	(*Task)(nil),              // 7: tacit.plugin.v1.Task
-	(*Target)(nil),            // 8: tacit.plugin.v1.Target
-	(*ScoreResponse)(nil),     // 9: tacit.plugin.v1.ScoreResponse
-	(*Window)(nil),            // 10: tacit.plugin.v1.Window
-	(*Events)(nil),            // 11: tacit.plugin.v1.Events
+	(Direction)(0),            // 0: tacit.plugin.v1.Direction
+	(*ConfigureRequest)(nil),  // 1: tacit.plugin.v1.ConfigureRequest
+	(*ConfigureResponse)(nil), // 2: tacit.plugin.v1.ConfigureResponse
+	(*DescribeRequest)(nil),   // 3: tacit.plugin.v1.DescribeRequest
+	(*DescribeResponse)(nil),  // 4: tacit.plugin.v1.DescribeResponse
+	(*EnrolRequest)(nil),      // 5: tacit.plugin.v1.EnrolRequest
+	(*EnrolResponse)(nil),     // 6: tacit.plugin.v1.EnrolResponse
+	(*ScoreRequest)(nil),      // 7: tacit.plugin.v1.ScoreRequest
+	(*Task)(nil),              // 8: tacit.plugin.v1.Task
+	(*Target)(nil),            // 9: tacit.plugin.v1.Target
+	(*ScoreResponse)(nil),     // 10: tacit.plugin.v1.ScoreResponse
+	(*Window)(nil),            // 11: tacit.plugin.v1.Window
+	(*Events)(nil),            // 12: tacit.plugin.v1.Events
 }
 var file_tacit_plugin_v1_modality_proto_depIdxs = []int32{
-	11, // 0: tacit.plugin.v1.EnrolRequest.events:type_name -> tacit.plugin.v1.Events
-	7,  // 1: tacit.plugin.v1.ScoreRequest.task:type_name -> tacit.plugin.v1.Task
-	11, // 2: tacit.plugin.v1.ScoreRequest.events:type_name -> tacit.plugin.v1.Events
-	8,  // 3: tacit.plugin.v1.Task.targets:type_name -> tacit.plugin.v1.Target
-	10, // 4: tacit.plugin.v1.ScoreResponse.windows:type_name -> tacit.plugin.v1.Window
-	0,  // 5: tacit.plugin.v1.ModalityService.Configure:input_type -> tacit.plugin.v1.ConfigureRequest
-	2,  // 6: tacit.plugin.v1.ModalityService.Describe:input_type -> tacit.plugin.v1.DescribeRequest
-	4,  // 7: tacit.plugin.v1.ModalityService.Enrol:input_type -> tacit.plugin.v1.EnrolRequest
-	6,  // 8: tacit.plugin.v1.ModalityService.Score:input_type -> tacit.plugin.v1.ScoreRequest
-	1,  // 9: tacit.plugin.v1.ModalityService.Configure:output_type -> tacit.plugin.v1.ConfigureResponse
-	3,  // 10: tacit.plugin.v1.ModalityService.Describe:output_type -> tacit.plugin.v1.DescribeResponse
-	5,  // 11: tacit.plugin.v1.ModalityService.Enrol:output_type -> tacit.plugin.v1.EnrolResponse
-	9,  // 12: tacit.plugin.v1.ModalityService.Score:output_type -> tacit.plugin.v1.ScoreResponse
-	9,  // [9:13] is the sub-list for method output_type
-	5,  // [5:9] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	12, // 0: tacit.plugin.v1.EnrolRequest.events:type_name -> tacit.plugin.v1.Events
+	8,  // 1: tacit.plugin.v1.ScoreRequest.task:type_name -> tacit.plugin.v1.Task
+	12, // 2: tacit.plugin.v1.ScoreRequest.events:type_name -> tacit.plugin.v1.Events
+	9,  // 3: tacit.plugin.v1.Task.targets:type_name -> tacit.plugin.v1.Target
+	0,  // 4: tacit.plugin.v1.Task.swipes:type_name -> tacit.plugin.v1.Direction
+	11, // 5: tacit.plugin.v1.ScoreResponse.windows:type_name -> tacit.plugin.v1.Window
+	1,  // 6: tacit.plugin.v1.ModalityService.Configure:input_type -> tacit.plugin.v1.ConfigureRequest
+	3,  // 7: tacit.plugin.v1.ModalityService.Describe:input_type -> tacit.plugin.v1.DescribeRequest
+	5,  // 8: tacit.plugin.v1.ModalityService.Enrol:input_type -> tacit.plugin.v1.EnrolRequest
+	7,  // 9: tacit.plugin.v1.ModalityService.Score:input_type -> tacit.plugin.v1.ScoreRequest
+	2,  // 10: tacit.plugin.v1.ModalityService.Configure:output_type -> tacit.plugin.v1.ConfigureResponse
+	4,  // 11: tacit.plugin.v1.ModalityService.Describe:output_type -> tacit.plugin.v1.DescribeResponse
+	6,  // 12: tacit.plugin.v1.ModalityService.Enrol:output_type -> tacit.plugin.v1.EnrolResponse
+	10, // 13: tacit.plugin.v1.ModalityService.Score:output_type -> tacit.plugin.v1.ScoreResponse
+	10, // [10:14] is the sub-list for method output_type
+	6,  // [6:10] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_tacit_plugin_v1_modality_proto_init() }
@@ -882,13 +959,14 @@ func file_tacit_plugin_v1_modality_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tacit_plugin_v1_modality_proto_rawDesc), len(file_tacit_plugin_v1_modality_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_tacit_plugin_v1_modality_proto_goTypes,
 		DependencyIndexes: file_tacit_plugin_v1_modality_proto_depIdxs,
+		EnumInfos:         file_tacit_plugin_v1_modality_proto_enumTypes,
 		MessageInfos:      file_tacit_plugin_v1_modality_proto_msgTypes,
 	}.Build()
 	File_tacit_plugin_v1_modality_proto = out.File

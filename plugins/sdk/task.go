@@ -1,0 +1,60 @@
+package sdk
+
+import "math"
+
+// The built-in tasks.
+const (
+	// TaskTargets is clicking random targets with a pointer.
+	TaskTargets = "targets"
+	// TaskSwipes is swiping in random directions on a touchscreen.
+	TaskSwipes = "swipes"
+)
+
+// Task is what the person was asked to do. One of its lists is set.
+type Task struct {
+	// Targets are shown one at a time. A press of the left button inside the
+	// current one shows the next.
+	Targets []Target `json:"targets,omitempty"`
+	// Swipes are asked for one at a time. A stroke for which [SwipeDirection]
+	// gives the current one shows the next.
+	Swipes []Direction `json:"swipes,omitempty"`
+}
+
+// Target is a disc, in the unit of the events.
+type Target struct {
+	X      float64 `json:"x"`
+	Y      float64 `json:"y"`
+	Radius float64 `json:"radius"`
+}
+
+// Direction is the way that a finger moves on the screen.
+type Direction int32
+
+// The directions, numbered as in the proto.
+const (
+	NoDirection Direction = iota
+	Leftward
+	Rightward
+	Upward
+	Downward
+)
+
+// MinSwipe is how far a stroke must go to answer a swipe, in the unit of the events.
+const MinSwipe = 40
+
+// SwipeDirection returns the direction of a stroke that ends dx to the right of
+// its start and dy below it.
+func SwipeDirection(dx, dy float64) Direction {
+	switch across, along := math.Abs(dx), math.Abs(dy); {
+	case max(across, along) < MinSwipe || across == along:
+		return NoDirection
+	case across > along && dx < 0:
+		return Leftward
+	case across > along:
+		return Rightward
+	case dy < 0:
+		return Upward
+	default:
+		return Downward
+	}
+}
