@@ -33,6 +33,9 @@ const (
 	Confirmed Level = "confirmed"
 )
 
+// ACRPrefix and a level's name make its acr value.
+const ACRPrefix = "urn:tacit:acr:"
+
 // Rule is one [[policy]] table. It applies to a request that fits every list
 // that it has.
 type Rule struct {

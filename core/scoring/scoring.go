@@ -55,7 +55,9 @@ type Progress struct {
 	// Fingerprints are the distinct ones of this stream, in the order found.
 	Fingerprints []uint64 `json:"fingerprints"`
 	// Hits counts those that were seen before.
-	Hits int         `json:"hits"`
+	Hits int `json:"hits"`
+	// Best is the index of the template that fits best.
+	Best int         `json:"best"`
 	Part fusion.Part `json:"part"`
 }
 
@@ -111,7 +113,8 @@ func (j Judge) look(ctx context.Context, before Progress, piece Piece) (Progress
 		}
 		scores[i], after.States[i] = score, score.State
 	}
-	score := mix(scores)
+	score, best := mix(scores)
+	after.Best = best
 
 	fresh := unseen(score.Fingerprints, before.Fingerprints)
 	hits, err := j.Seen(ctx, fresh)
@@ -138,8 +141,8 @@ func (j Judge) look(ctx context.Context, before Progress, piece Piece) (Progress
 // mix combines the scores of one stream against several profiles. The mean of
 // likelihood ratios is a likelihood ratio again, whereas the best of them would
 // give an impostor one chance for each profile.
-func mix(scores []sdk.Score) sdk.Score {
-	mixed := scores[0]
+func mix(scores []sdk.Score) (mixed sdk.Score, best int) {
+	mixed = scores[0]
 	ratios := make([]float64, len(scores))
 	for i, score := range scores {
 		ratios[i] = score.Ratio
@@ -148,9 +151,10 @@ func mix(scores []sdk.Score) sdk.Score {
 			mixed.Invalid = score.Invalid
 		}
 	}
-	mixed.Reasons = scores[floats.MaxIdx(ratios)].Reasons
+	best = floats.MaxIdx(ratios)
+	mixed.Reasons = scores[best].Reasons
 	mixed.Ratio = floats.LogSumExp(ratios) - math.Log(float64(len(ratios)))
-	return mixed
+	return mixed, best
 }
 
 // unseen returns the distinct fingerprints that are not among the known.

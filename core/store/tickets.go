@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
@@ -60,6 +61,18 @@ func (k Kind[T]) write(tx *Tx, t *Ticket[T], query string, more ...any) error {
 // Get returns a ticket that has not expired, or [ErrNotFound].
 func (k Kind[T]) Get(tx *Tx, token string) (*Ticket[T], error) {
 	return k.read(tx, token, `SELECT user_id, nonce, expires_at, sealed FROM tickets WHERE hash = $1 AND expires_at > $2`)
+}
+
+// Nonce returns a ticket's current nonce.
+func (k Kind[T]) Nonce(ctx context.Context, s *Store, token string) (nonce string, err error) {
+	err = s.Read(ctx, func(tx *Tx) error {
+		t, err := k.Get(tx, token)
+		if err == nil {
+			nonce = t.Nonce
+		}
+		return err
+	})
+	return nonce, err
 }
 
 // Take is [Kind.Get] for what is single-use: it deletes the ticket in the same step.

@@ -1,0 +1,188 @@
+// Package account is what an admin does to users.
+package account
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/store"
+)
+
+// Names are ASCII, so that no two can look alike in a policy or a log.
+var (
+	namePattern = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.@+-]{0,127}$`)
+	unixPattern = regexp.MustCompile(`^[^\pC\pZ:/,]{1,256}$`)
+	hostPattern = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
+)
+
+// Links are what a user belongs to. A nil list leaves the stored one as it is.
+type Links struct {
+	Groups []string
+	Unix   []store.UnixAccount
+}
+
+// ParseUnix reads ACCOUNT or ACCOUNT@HOST. A bare name is on this host.
+func ParseUnix(text, thisHost string) (store.UnixAccount, error) {
+	account := store.UnixAccount{Name: text, Host: thisHost}
+	if at := strings.LastIndex(text, "@"); at >= 0 {
+		account = store.UnixAccount{Name: text[:at], Host: strings.ToLower(text[at+1:])}
+	}
+	if !unixPattern.MatchString(account.Name) || !hostPattern.MatchString(account.Host) {
+		return account, fmt.Errorf("%q is not a Unix account\nhint: write ACCOUNT for this host, or ACCOUNT@HOST", text)
+	}
+	return account, nil
+}
+
+func checkName(what, name string) (string, error) {
+	lower := strings.ToLower(name)
+	if !namePattern.MatchString(lower) {
+		return "", fmt.Errorf("%q is not a %s name\nhint: use up to 128 ASCII letters, digits and _ . @ + -, and begin with a letter, a digit or _", name, what)
+	}
+	return lower, nil
+}
+
+// Find returns a user, or an error that says how to list them.
+func Find(tx *store.Tx, name string) (store.User, error) {
+	user, err := tx.UserNamed(name)
+	if errors.Is(err, store.ErrNotFound) {
+		return user, fmt.Errorf("user %q %w\nhint: tacit user list", name, err)
+	}
+	return user, err
+}
+
+// ErrEnrolled means that a user cannot be invited, as they have a fallback factor.
+var ErrEnrolled = errors.New("already has a fallback factor")
+
+// Invite adds a user if need be, and returns the token of a new invitation.
+func Invite(tx *store.Tx, name string, links Links) (string, error) {
+	name, err := checkName("user", name)
+	if err != nil {
+		return "", err
+	}
+	user, err := tx.UserNamed(name)
+	if errors.Is(err, store.ErrNotFound) {
+		user = store.User{ID: store.NewID(), Name: name, CreatedAt: tx.Now}
+		err = tx.SaveUser(user)
+	}
+	if err != nil {
+		return "", err
+	}
+	factors, err := tx.Factors(user.ID)
+	if err != nil {
+		return "", err
+	}
+	if factors.Any() {
+		return "", fmt.Errorf("%s %w\nhint: if it is lost, run tacit user reset %[1]s", name, ErrEnrolled)
+	}
+	if user.Suspended {
+		return "", fmt.Errorf("%s is suspended\nhint: run tacit user resume %[1]s first", name)
+	}
+	if err := Link(tx, user, links); err != nil {
+		return "", err
+	}
+	return enrolment.Invite(tx, user)
+}
+
+// Link replaces a user's groups, Unix accounts or both.
+func Link(tx *store.Tx, user store.User, links Links) error {
+	var changes []string
+	if links.Groups != nil {
+		user.Groups = nil
+		for _, group := range links.Groups {
+			group, err := checkName("group", group)
+			if err != nil {
+				return err
+			}
+			user.Groups = append(user.Groups, group)
+		}
+		slices.Sort(user.Groups)
+		user.Groups = slices.Compact(user.Groups)
+		if err := tx.SaveUser(user); err != nil {
+			return err
+		}
+		changes = append(changes, fmt.Sprint("groups ", user.Groups))
+	}
+	if links.Unix != nil {
+		var accounts []store.UnixAccount
+		for _, account := range links.Unix {
+			owner, err := tx.UserOf(account)
+			if err == nil && owner.ID != user.ID {
+				return fmt.Errorf("%s is linked to %s already\nhint: change that with tacit user set %[2]s --unix", account, owner.Name)
+			} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+			if !slices.Contains(accounts, account) {
+				accounts = append(accounts, account)
+			}
+		}
+		if err := tx.SetUnixAccounts(user.ID, accounts); err != nil {
+			return err
+		}
+		changes = append(changes, fmt.Sprint("Unix accounts ", accounts))
+	}
+	if changes == nil {
+		return nil
+	}
+	return tx.Audit(audit.Record{Event: audit.Changed, User: user.Name, Reason: "an admin set " + strings.Join(changes, " and ")})
+}
+
+// Suspend refuses a user everything until [Resume], and ends what they have under way.
+func Suspend(tx *store.Tx, user store.User) error {
+	user.Suspended = true
+	return errors.Join(tx.SaveUser(user), tx.DeleteTickets(user.ID),
+		tx.Audit(audit.Record{Event: audit.Suspended, User: user.Name, Reason: "an admin suspended the user"}))
+}
+
+// Resume ends a suspension.
+func Resume(tx *store.Tx, user store.User) error {
+	user.Suspended = false
+	return errors.Join(tx.SaveUser(user),
+		tx.Audit(audit.Record{Event: audit.Resumed, User: user.Name, Reason: "an admin ended the suspension"}))
+}
+
+// Reset is for a lost phone, and returns the token of a new invitation. Whoever
+// holds the phone may have paired a browser and taught it their own hand, so the
+// browsers and profiles go with the factors. A suspended user stays so, and gets
+// no invitation.
+func Reset(tx *store.Tx, user store.User) (string, error) {
+	sources, err := tx.Sources(user.ID)
+	if err != nil {
+		return "", err
+	}
+	for _, source := range sources {
+		if err := tx.DeleteSource(source.ID); err != nil {
+			return "", err
+		}
+	}
+	if err := errors.Join(tx.DeleteFactors(user.ID), tx.DeleteTickets(user.ID),
+		tx.SaveUser(store.User{ID: user.ID, Name: user.Name, Groups: user.Groups, Suspended: user.Suspended}),
+		tx.Audit(audit.Record{Event: audit.Reset, User: user.Name, Reason: "an admin removed all factors, browsers and profiles"}),
+	); err != nil || user.Suspended {
+		return "", err
+	}
+	return enrolment.Invite(tx, user)
+}
+
+// Unpair forgets one browser, with its profiles and the tries spent in it.
+func Unpair(tx *store.Tx, user store.User, sourceID string) error {
+	sources, err := tx.Sources(user.ID)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(sources, func(s store.Source) bool { return s.ID == sourceID }) {
+		return fmt.Errorf("%s has no source %q\nhint: tacit user show %[1]s", user.Name, sourceID)
+	}
+	return errors.Join(tx.DeleteSource(sourceID), tx.DeleteTickets(user.ID),
+		tx.Audit(audit.Record{Event: audit.Unpaired, User: user.Name, Source: sourceID, Reason: "an admin removed the browser"}))
+}
+
+// Delete erases a user. Their audit records stay.
+func Delete(tx *store.Tx, user store.User) error {
+	return errors.Join(tx.DeleteUser(user.ID),
+		tx.Audit(audit.Record{Event: audit.Deleted, User: user.Name, Reason: "an admin erased the user"}))
+}

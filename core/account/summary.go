@@ -1,0 +1,87 @@
+package account
+
+import (
+	"github.com/tacit-auth/tacit/core/scoring"
+	"github.com/tacit-auth/tacit/core/store"
+)
+
+// Status is a user's standing in a word or two.
+type Status string
+
+// The statuses.
+const (
+	Invited   Status = "invited"
+	CodesOnly Status = "codes-only"
+	Enrolled  Status = "enrolled"
+	Suspended Status = "suspended"
+)
+
+// Summary is what an admin may know of a user. It holds no secret and no recording.
+type Summary struct {
+	store.User
+	Status    Status              `json:"status"`
+	Unix      []store.UnixAccount `json:"unix_accounts"`
+	Factors   store.Factors       `json:"factors"`
+	TriesLeft int                 `json:"tries_left"`
+	Sources   []Source            `json:"sources"`
+}
+
+// Source is a paired browser.
+type Source struct {
+	store.Source
+	TriesSpent int       `json:"tries_spent"`
+	Profiles   []Profile `json:"profiles"`
+}
+
+// Profile is a profile without its template.
+type Profile struct {
+	store.Profile
+	Complete bool `json:"complete"`
+}
+
+// Summarise gathers a user's summary.
+func Summarise(tx *store.Tx, user store.User) (s Summary, err error) {
+	s = Summary{User: user, Status: Invited, Sources: []Source{}}
+	if s.Unix, err = tx.UnixAccounts(user.ID); err != nil {
+		return s, err
+	}
+	if s.Factors, err = tx.Factors(user.ID); err != nil {
+		return s, err
+	}
+	if s.Factors.Any() {
+		s.Status = CodesOnly
+	}
+	tries, err := tx.Tries(user.ID)
+	if err != nil {
+		return s, err
+	}
+	s.TriesLeft = max(scoring.Tries-len(tries), 0)
+	sources, err := tx.Sources(user.ID)
+	if err != nil {
+		return s, err
+	}
+	for _, stored := range sources {
+		source := Source{Source: stored, Profiles: []Profile{}}
+		for _, try := range tries {
+			if try.SourceID == source.ID {
+				source.TriesSpent++
+			}
+		}
+		profiles, err := tx.Profiles(stored)
+		if err != nil {
+			return s, err
+		}
+		for _, p := range profiles {
+			complete := p.Template != nil
+			if p.Template = nil; complete {
+				s.Status = Enrolled
+			}
+			source.Profiles = append(source.Profiles, Profile{Profile: p, Complete: complete})
+		}
+		s.Sources = append(s.Sources, source)
+	}
+	if user.Suspended {
+		s.Status = Suspended
+	}
+	return s, nil
+}

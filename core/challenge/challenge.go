@@ -1,0 +1,170 @@
+// Package challenge asks a person to show that they are the owner, by behaviour
+// or by a fallback factor, and hands the proof to whoever began the challenge.
+package challenge
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/profile"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/task"
+)
+
+// Life is how long a challenge can be answered.
+const Life = 10 * time.Minute
+
+// Challenges runs the challenges of all users.
+type Challenges struct {
+	Store    *store.Store
+	Profiles *profile.Keeper
+	Policy   policy.Policy
+	Targets  task.Picker
+	Log      *slog.Logger
+}
+
+// Purpose says what passing a challenge leads to.
+type Purpose string
+
+// The purposes.
+const (
+	// Prompt follows a first factor at a terminal. Passing shows a code to type there.
+	Prompt Purpose = "prompt"
+	// SignIn takes a paired browser as the first factor. Passing sends it back.
+	SignIn Purpose = "sign-in"
+	// Teach opens an enrolment window in a paired browser, for a fallback factor.
+	Teach Purpose = "teach"
+)
+
+// Demand is what a challenge is begun with.
+type Demand struct {
+	Purpose Purpose       `json:"purpose"`
+	Request audit.Request `json:"request"`
+	// UserID and Rule are set for a Prompt. Otherwise the paired browser tells
+	// the user, and the rule follows from that.
+	UserID string      `json:"-"`
+	Rule   policy.Rule `json:"rule"`
+	// Level is what a SignIn must reach, unless policy wants more.
+	Level policy.Level `json:"level,omitempty"`
+	// Return is where the browser goes after a SignIn.
+	Return string `json:"return,omitempty"`
+}
+
+type state struct {
+	Demand
+	// Device is the browser that the rest belongs to.
+	Device string `json:"device"`
+	// Try is the task that is being answered, or the last one.
+	Try *try `json:"try,omitempty"`
+	// Why says why behaviour has not let the person through.
+	Why   Why    `json:"why,omitempty"`
+	Proof *Proof `json:"proof,omitempty"`
+	// Approval is the code that ends a Prompt.
+	Approval string `json:"approval,omitempty"`
+	// Window is the token of an enrolment window that a code has opened.
+	Window string `json:"window,omitempty"`
+}
+
+const tickets store.Kind[state] = "challenge"
+
+// visit is one challenge within one transaction.
+type visit struct {
+	*Challenges
+	*state
+	tx     *store.Tx
+	ticket *store.Ticket[state]
+	// user is the zero value until a browser has said who is there.
+	user store.User
+	// problem is a refusal that leaves a trace, as a wrong code does.
+	problem string
+}
+
+// Path is where the page for a token is.
+func Path(token string) string { return "/c/" + token }
+
+// Begin makes a challenge and returns its token.
+func Begin(tx *store.Tx, d Demand) (string, error) {
+	t := &store.Ticket[state]{Token: store.NewToken(), UserID: d.UserID, Expires: tx.Now.Add(Life), State: state{Demand: d}}
+	return t.Token, tickets.Add(tx, t)
+}
+
+// Nonce returns the first nonce for a page to sign.
+func (c *Challenges) Nonce(ctx context.Context, token string) (string, error) {
+	return tickets.Nonce(ctx, c.Store, token)
+}
+
+// Open shows where the challenge stands. A Prompt's link may be opened in one
+// browser after another until it is passed; each starts from the beginning.
+func (c *Challenges) Open(ctx context.Context, token string, caller pairing.Caller) (View, error) {
+	return c.update(ctx, token, caller, func(v *visit) error {
+		moved := v.Device != caller.Device
+		if moved && (v.Proof != nil || v.Purpose != Prompt && v.user.ID != "") {
+			return errOtherBrowser
+		}
+		if err := v.abandonTry("the page was left"); err != nil || !moved {
+			return err
+		}
+		v.Device, v.Try = caller.Device, nil
+		if v.user.ID == "" {
+			return nil
+		}
+		return v.assess()
+	})
+}
+
+const errOtherBrowser = refusal.Error("This challenge is open in another browser.")
+
+func (c *Challenges) visit(tx *store.Tx, t *store.Ticket[state]) (v *visit, err error) {
+	v = &visit{Challenges: c, state: &t.State, tx: tx, ticket: t}
+	if t.UserID != "" {
+		v.user, err = tx.User(t.UserID)
+	}
+	return v, err
+}
+
+// transact runs fn on the challenge that a browser's call is about.
+func (c *Challenges) transact(ctx context.Context, in func(context.Context, func(*store.Tx) error) error,
+	token string, caller pairing.Caller, fn func(*visit) error,
+) error {
+	return in(ctx, func(tx *store.Tx) error {
+		t, err := pairing.Ticket(tx, tickets, token, caller)
+		if err != nil {
+			return err
+		}
+		v, err := c.visit(tx, t)
+		if err != nil {
+			return err
+		}
+		return fn(v)
+	})
+}
+
+// update runs an action, spends the nonce, and returns the next view.
+func (c *Challenges) update(ctx context.Context, token string, caller pairing.Caller, act func(*visit) error) (view View, err error) {
+	err = c.transact(ctx, c.Store.Write, token, caller, func(v *visit) error {
+		if err := act(v); err != nil {
+			return err
+		}
+		if err := tickets.Save(v.tx, v.ticket); err != nil {
+			return err
+		}
+		view, err = v.view()
+		return err
+	})
+	return view, err
+}
+
+// record adds to the audit log, with what the challenge knows filled in.
+func (v *visit) record(r audit.Record) error {
+	r.User, r.Request, r.Policy = v.user.Name, v.Request, v.Rule.Name
+	return v.tx.Audit(r)
+}
+
+func (v *visit) source() (store.Source, error) {
+	return pairing.Find(v.tx, v.user.ID, v.Device)
+}

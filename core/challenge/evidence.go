@@ -1,0 +1,128 @@
+package challenge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/scoring"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const (
+	// maxEvents is twice what the page reports within the time limit.
+	maxEvents = 30_000
+	// clockSlack allows for a coarse or fast clock in the browser, which starts
+	// later than the server's.
+	clockSlack = 250 * time.Millisecond
+	// transit is how long after the time limit the last evidence may arrive.
+	transit = 5 * time.Second
+)
+
+// Submit scores the next piece of evidence, and ends the try if that decides it.
+func (c *Challenges) Submit(ctx context.Context, token string, caller pairing.Caller, events sdk.Events) (View, error) {
+	return c.look(ctx, token, caller, events, false)
+}
+
+// Finish ends a try whose time is up.
+func (c *Challenges) Finish(ctx context.Context, token string, caller pairing.Caller) (View, error) {
+	return c.look(ctx, token, caller, sdk.Events{}, true)
+}
+
+// look reads the try, asks the plugins, and stores the result. The nonce makes
+// sure that nothing else happened to the challenge between the two transactions.
+func (c *Challenges) look(ctx context.Context, token string, caller pairing.Caller, events sdk.Events, last bool) (View, error) {
+	var t try
+	var p panel
+	var elapsed time.Duration
+	if err := c.transact(ctx, c.Store.Read, token, caller, func(v *visit) (err error) {
+		if err := v.expect(caller, Task); err != nil {
+			return err
+		}
+		t, elapsed = *v.Try, v.tx.Now.Sub(v.Try.Shown)
+		p, err = v.panel()
+		return err
+	}); err != nil {
+		return View{}, err
+	}
+
+	if !last {
+		var err error
+		if t.Stream, err = t.Stream.Extend(events, maxEvents); err != nil {
+			return View{}, err
+		}
+		if t.Stream.EndMs > float64((elapsed + clockSlack).Milliseconds()) {
+			return View{}, refusal.New("The evidence spans more time than has passed.")
+		}
+	}
+	if elapsed > scoring.TimeLimit+transit {
+		return c.update(ctx, token, caller, func(v *visit) error { return v.endTry("the time was up") })
+	}
+	if p.basis != t.Basis || p.outdated {
+		return c.update(ctx, token, caller, func(v *visit) error {
+			v.Try.Fused.Outcome = fusion.Unavailable
+			return v.endTry("a profile changed during the try")
+		})
+	}
+
+	limit := float64(scoring.TimeLimit.Milliseconds())
+	if late := slices.IndexFunc(events.Mouse, func(e sdk.MouseEvent) bool { return e.T > limit }); late >= 0 {
+		events.Mouse, last = events.Mouse[:late], true
+	}
+	encoded, err := events.MarshalBinary()
+	if err != nil {
+		return View{}, err
+	}
+	before := t.Progress
+	t.Events = append(t.Events, encoded...)
+	t.Progress = scoring.Look(ctx, p.judges, before, scoring.Piece{CaptureKind: sdk.BrowserCursor, Task: &t.Task, Events: events, Last: last})
+
+	return c.update(ctx, token, caller, func(v *visit) error {
+		v.Try = &t
+		if err := v.rememberFingerprints(before); err != nil {
+			return err
+		}
+		return v.judge(last)
+	})
+}
+
+// rememberFingerprints stores those that the last look found, so that not even
+// an abandoned try can be replayed.
+func (v *visit) rememberFingerprints(before []scoring.Progress) error {
+	for i, progress := range v.Try.Progress {
+		fresh := progress.Fingerprints
+		if before != nil {
+			fresh = fresh[len(before[i].Fingerprints):]
+		}
+		if err := v.tx.RememberFingerprints(v.user.ID, progress.Part.Plugin, fresh, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judge fuses the try's evidence. It stores the debt at every look, so leaving
+// the page, or crashing a plugin, erases nothing.
+func (v *visit) judge(last bool) error {
+	t := v.Try
+	tries, err := v.tx.Tries(v.user.ID)
+	if err != nil {
+		return err
+	}
+	rates := v.Rule.Rates()
+	t.Fused = fusion.Fuse(scoring.Parts(t.Progress), debt(tries, t.ID), rates)
+	if t.Fused.Outcome != fusion.Unavailable {
+		if err := v.tx.SaveTry(store.Try{ID: t.ID, SourceID: t.SourceID, Debt: t.Fused.Debt}); err != nil {
+			return err
+		}
+	}
+	if t.Fused.Outcome == fusion.Unsure && !last {
+		return nil
+	}
+	return v.endTry(fmt.Sprintf("after %.0f s; a match needs %.1f and a mismatch %.1f", t.Stream.EndMs/1000, rates.MatchAt(), rates.MismatchAt()))
+}

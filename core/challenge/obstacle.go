@@ -1,0 +1,98 @@
+package challenge
+
+import (
+	"errors"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/core/profile"
+	"github.com/tacit-auth/tacit/core/scoring"
+	"github.com/tacit-auth/tacit/core/store"
+)
+
+// Why is the reason for asking for a code.
+type Why string
+
+// The reasons. The first four are outcomes.
+const (
+	Mismatch    = Why(fusion.Mismatch)
+	Unsure      = Why(fusion.Unsure)
+	Unenrolled  = Why(fusion.Unenrolled)
+	Unavailable = Why(fusion.Unavailable)
+
+	Unpaired  Why = "unpaired"
+	NoTries   Why = "no-tries"
+	CodesOnly Why = "codes-only"
+	Teaching  Why = "teaching"
+)
+
+// obstacles says how each reason for showing no task goes into the audit log.
+var obstacles = map[Why]struct {
+	outcome fusion.Outcome
+	reason  string
+}{
+	Unpaired:   {fusion.Unenrolled, "this browser is not paired"},
+	Unenrolled: {fusion.Unenrolled, "this browser has no profile"},
+	NoTries:    {fusion.Unsure, "no tries are left, or the negative evidence of earlier ones rules out a match"},
+	CodesOnly:  {fusion.Unavailable, "policy heeds no plugin"},
+}
+
+// plugins returns those that the rule heeds.
+func (v *visit) plugins() (heeded []scoring.Plugin) {
+	for _, plugin := range v.Profiles.Plugins {
+		if v.Rule.Heeds(plugin.Description().Name) {
+			heeded = append(heeded, plugin)
+		}
+	}
+	return heeded
+}
+
+// obstacle returns what keeps this browser from being shown a task, if anything.
+func (v *visit) obstacle() (Why, error) {
+	if len(v.plugins()) == 0 {
+		return CodesOnly, nil
+	}
+	source, err := v.source()
+	if errors.Is(err, store.ErrNotFound) {
+		return Unpaired, nil
+	} else if err != nil {
+		return "", err
+	}
+	enrolled := 0
+	for _, plugin := range v.plugins() {
+		profiles, err := profile.Complete(v.tx, source, plugin.Description().Name)
+		if err != nil {
+			return "", err
+		}
+		enrolled += min(len(profiles), 1)
+	}
+	if enrolled == 0 {
+		return Unenrolled, nil
+	}
+	tries, err := v.tx.Tries(v.user.ID)
+	rates := v.Rule.Rates()
+	if len(tries) >= scoring.Tries || float64(enrolled)*rates.Cap()+debt(tries, "") < rates.MatchAt() {
+		return NoTries, err
+	}
+	return "", err
+}
+
+// assess sends the person to the fallback if no task can be shown.
+func (v *visit) assess() (err error) {
+	if v.Why, err = v.obstacle(); err != nil || v.Why == "" {
+		return err
+	}
+	o := obstacles[v.Why]
+	return v.record(audit.Record{Event: audit.Judged, Behaviour: &fusion.Fused{Outcome: o.outcome}, Reason: o.reason})
+}
+
+// debt sums the negative evidence of a user's tries but one. It spans all their
+// sources, or a second stolen browser would be a fresh draw.
+func debt(tries []store.Try, except string) (sum float64) {
+	for _, t := range tries {
+		if t.ID != except {
+			sum += t.Debt
+		}
+	}
+	return sum
+}

@@ -1,0 +1,126 @@
+package challenge
+
+import (
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/factor"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/store"
+)
+
+const (
+	// proofLife is how long after passing a challenge its proof can be used.
+	proofLife = 5 * time.Minute
+	// approvalLength gives 35 bits, against the few guesses that one prompt allows.
+	approvalLength = 8
+)
+
+// Method is how a challenge was passed: one of these, or a [factor.Kind].
+type Method string
+
+// The methods that are not fallback factors.
+const (
+	// Browser is the paired browser alone, which meets the basic level.
+	Browser   Method = "paired browser"
+	Behaviour Method = "behaviour match"
+)
+
+// Proof says who passed a challenge, how and when.
+type Proof struct {
+	UserID string       `json:"user_id"`
+	Method Method       `json:"method"`
+	Level  policy.Level `json:"level"`
+	At     time.Time    `json:"at"`
+}
+
+func (v *visit) pass(method Method) {
+	v.Proof = &Proof{UserID: v.user.ID, Method: method, Level: policy.Confirmed, At: v.tx.Now}
+	v.Try, v.Why = nil, ""
+	if method == Browser {
+		v.Proof.Level = policy.Basic
+	}
+	if v.Purpose == Prompt {
+		v.Approval = factor.NewCode(approvalLength)
+	}
+}
+
+func (v *visit) proved() bool {
+	return v.Proof != nil && v.tx.Now.Before(v.Proof.At.Add(proofLife))
+}
+
+// ErrNotPassed means that a challenge has no proof to give.
+var ErrNotPassed = errors.New("the challenge was not passed")
+
+// Redeem ends a SignIn, and returns its proof. If onlyUserID is set, the proof
+// must be of that user. The transaction must be kept after [ErrNotPassed] too.
+func (c *Challenges) Redeem(tx *store.Tx, token, onlyUserID string) (Proof, error) {
+	v, err := c.find(tx, token, SignIn)
+	if errors.Is(err, store.ErrNotFound) {
+		return Proof{}, ErrNotPassed
+	} else if err != nil {
+		return Proof{}, err
+	}
+	reason := "the challenge was cancelled, or its proof expired"
+	if v.proved() {
+		if onlyUserID == "" || onlyUserID == v.user.ID {
+			return *v.Proof, v.end(audit.Granted, fmt.Sprintf("%s level, by a %s", v.Proof.Level, v.Proof.Method))
+		}
+		reason = "the client expected another user"
+	}
+	if err := v.end(audit.Denied, reason); err != nil {
+		return Proof{}, err
+	}
+	return Proof{}, ErrNotPassed
+}
+
+// Answer takes what was typed at a Prompt: the code that its page showed, or a
+// fallback factor. It returns why the answer was refused, or nothing if the
+// request is granted. A grant ends the challenge, and so does a last refusal.
+func (c *Challenges) Answer(tx *store.Tx, token, typed string, last bool) (problem string, err error) {
+	v, err := c.find(tx, token, Prompt)
+	if err != nil {
+		return "", err
+	}
+	if code := factor.Normalise(typed); len(code) == approvalLength {
+		if v.proved() && subtle.ConstantTimeCompare([]byte(code), []byte(v.Approval)) == 1 {
+			return "", v.end(audit.Granted, fmt.Sprintf("by a %s in the browser", v.Proof.Method))
+		}
+		v.problem = "That is not the code from this link's page, or it has expired."
+		err = v.record(audit.Record{Event: audit.Failed, Reason: "at the prompt: " + v.problem})
+	} else {
+		var kind factor.Kind
+		if kind, err = v.checkCode(typed, "at the prompt"); kind != "" && err == nil {
+			return "", v.end(audit.Granted, fmt.Sprintf("by a %s at the prompt", kind))
+		}
+	}
+	if last && err == nil {
+		err = v.end(audit.Denied, "too many wrong answers at the prompt")
+	}
+	return v.problem, err
+}
+
+func (c *Challenges) find(tx *store.Tx, token string, purpose Purpose) (*visit, error) {
+	t, err := tickets.Get(tx, token)
+	if err != nil {
+		return nil, err
+	}
+	if t.State.Purpose != purpose {
+		return nil, store.ErrNotFound
+	}
+	return c.visit(tx, t)
+}
+
+// end deletes the challenge, and logs its decision.
+func (v *visit) end(decision audit.Event, reason string) error {
+	if err := v.abandonTry("the request ended"); err != nil {
+		return err
+	}
+	if _, err := tickets.Take(v.tx, v.ticket.Token); err != nil {
+		return err
+	}
+	return v.record(audit.Record{Event: decision, Reason: reason})
+}

@@ -1,0 +1,94 @@
+package challenge
+
+import (
+	"slices"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/factor"
+	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// Screen is what the page shows.
+type Screen string
+
+// The screens.
+const (
+	Identify Screen = "identify"
+	Ready    Screen = "ready"
+	Task     Screen = "task"
+	Code     Screen = "code"
+	Passed   Screen = "passed"
+)
+
+// View is all that the page may know. It never holds a score.
+type View struct {
+	Screen  Screen        `json:"screen"`
+	Nonce   string        `json:"nonce"`
+	Purpose Purpose       `json:"purpose"`
+	Request audit.Request `json:"request"`
+	User    string        `json:"user,omitempty"`
+	// Users are those who have paired this browser.
+	Users   []string `json:"users,omitempty"`
+	Why     Why      `json:"why,omitempty"`
+	Problem string   `json:"problem,omitempty"`
+	// Retry says that another try is on offer.
+	Retry    bool         `json:"retry,omitempty"`
+	Targets  []sdk.Target `json:"targets,omitempty"`
+	LimitMs  int64        `json:"limitMs,omitempty"`
+	Approval string       `json:"approval,omitempty"`
+	Return   string       `json:"return,omitempty"`
+	// Window is the path of an enrolment page that is open to this browser.
+	Window string `json:"window,omitempty"`
+}
+
+func (v *visit) screen() Screen {
+	switch {
+	case v.Proof != nil:
+		return Passed
+	case v.user.ID == "":
+		return Identify
+	case v.Try.running():
+		return Task
+	case v.Why != "":
+		return Code
+	default:
+		return Ready
+	}
+}
+
+// expect refuses a call from another browser, or for another screen.
+func (v *visit) expect(caller pairing.Caller, screens ...Screen) error {
+	if v.Device != caller.Device {
+		return errOtherBrowser
+	}
+	if !slices.Contains(screens, v.screen()) {
+		return refusal.OutOfTurn
+	}
+	return nil
+}
+
+func (v *visit) view() (View, error) {
+	view := View{
+		Screen: v.screen(), Nonce: v.ticket.Nonce, Purpose: v.Purpose, Request: v.Request, User: v.user.Name,
+		Why: v.Why, Problem: v.problem, Approval: factor.Display(v.Approval), Return: v.Return,
+	}
+	if v.Window != "" {
+		view.Window = enrolment.Path(v.Window)
+	}
+	if view.Screen == Identify {
+		users, err := v.tx.UsersAt(v.Device)
+		for _, user := range users {
+			view.Users = append(view.Users, user.Name)
+		}
+		return view, err
+	}
+	if view.Screen == Code && v.Why == Unsure {
+		why, err := v.obstacle()
+		view.Retry = why == ""
+		return view, err
+	}
+	return view, nil
+}

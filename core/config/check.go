@@ -1,0 +1,181 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tacit-auth/tacit/core/policy"
+)
+
+const (
+	maxRate         = 0.1
+	minSecretLength = 16
+)
+
+var (
+	pluginName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,31}$`)
+	hostName   = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
+	clientID   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+)
+
+// IsLoopback reports whether a host name or address can only mean this machine.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// mistakes collects what is wrong with one part of a file.
+type mistakes struct {
+	config *Config
+	table  string
+	found  []error
+}
+
+func (m *mistakes) add(key, format string, args ...any) {
+	m.found = append(m.found, m.config.Mistake(m.table+key, format, args...))
+}
+
+// isWebAddress accepts https, and http that does not leave the machine.
+func isWebAddress(u *url.URL) bool {
+	return u.Hostname() != "" && u.User == nil && (u.Scheme == "https" || u.Scheme == "http" && IsLoopback(u.Hostname()))
+}
+
+func (c *Config) checkServer() []error {
+	m := mistakes{config: c}
+	issuer, err := url.Parse(c.Issuer)
+	if err != nil || !isWebAddress(issuer) || c.Issuer != issuer.Scheme+"://"+issuer.Host {
+		m.add("issuer", "issuer %q must be https://HOST or, on this machine alone, http://localhost:PORT, with no path", c.Issuer)
+		return m.found
+	}
+	host, port, err := net.SplitHostPort(c.Listen)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		m.add("listen", "listen %q must be ADDRESS:PORT, such as %q", c.Listen, defaultListen)
+	} else if c.TLSCert == "" && !IsLoopback(host) {
+		m.add("listen", "listen %q would serve plain HTTP to the network\nhint: set tls_cert and tls_key, or listen on 127.0.0.1 behind a proxy", c.Listen)
+	}
+	switch {
+	case c.TLSCert != "" && c.TLSKey == "":
+		m.add("tls_cert", "tls_cert needs tls_key")
+	case c.TLSCert == "" && c.TLSKey != "":
+		m.add("tls_key", "tls_key needs tls_cert")
+	case c.TLSCert != "" && issuer.Scheme != "https":
+		m.add("tls_cert", "tls_cert needs an https issuer")
+	}
+	if !hostName.MatchString(c.Host) {
+		m.add("host", "host %q is not a host name", c.Host)
+	}
+	return m.found
+}
+
+func (c *Config) checkPlugins() []error {
+	m := mistakes{config: c, table: "plugins."}
+	for _, name := range slices.Sorted(maps.Keys(c.Plugins)) {
+		if !pluginName.MatchString(name) {
+			m.add(name, "plugin name %q must be lower-case letters, digits and dashes", name)
+		}
+	}
+	return m.found
+}
+
+func (c *Config) checkClients() []error {
+	m := mistakes{config: c}
+	for i, client := range c.Clients {
+		m.table = fmt.Sprintf("client.%d.", i)
+		if !clientID.MatchString(client.ID) {
+			m.add("id", "a client needs an id of up to 64 letters, digits, dots, dashes and underscores")
+		} else if slices.ContainsFunc(c.Clients[:i], func(other Client) bool { return other.ID == client.ID }) {
+			m.add("id", "there is already a client %q", client.ID)
+		}
+		if c.lines[m.table+"secret"] != 0 && len(client.Secret) < minSecretLength {
+			m.add("secret", "the secret of client %q is shorter than %d characters\nhint: a public client has no secret line", client.ID, minSecretLength)
+		}
+		if len(client.RedirectURIs) == 0 {
+			m.add("redirect_uris", "client %q needs redirect_uris", client.ID)
+		}
+		for _, uri := range client.RedirectURIs {
+			if u, err := url.Parse(uri); err != nil || !isWebAddress(u) || strings.Contains(uri, "#") {
+				m.add("redirect_uris", "redirect URI %q must be https, or http on this machine, with no fragment", uri)
+			}
+		}
+	}
+	return m.found
+}
+
+func (c *Config) checkPolicy() []error {
+	m := mistakes{config: c}
+	for i, rule := range c.Policy {
+		m.table = fmt.Sprintf("policy.%d.", i)
+		before := len(m.found)
+		m.checkSelectors(rule)
+		m.checkDemands(rule)
+		for _, earlier := range c.Policy[:i] {
+			if earlier.Name == rule.Name {
+				m.add("name", "there is already a policy %q", rule.Name)
+			} else if earlier.Covers(rule) && len(m.found) == before {
+				m.add("name", "policy %q never applies, because %q comes first and covers it\nhint: put the narrower rule first", rule.Name, earlier.Name)
+			}
+		}
+	}
+	return m.found
+}
+
+func (m *mistakes) checkSelectors(rule policy.Rule) {
+	for _, list := range []struct {
+		key   string
+		names []string
+	}{
+		{"services", rule.Services}, {"clients", rule.Clients}, {"users", rule.Users},
+		{"groups", rule.Groups}, {"unix_users", rule.UnixUsers}, {"unix_groups", rule.UnixGroups},
+	} {
+		if m.config.lines[m.table+list.key] != 0 && len(list.names) == 0 {
+			m.add(list.key, "policy %q has an empty list of %s\nhint: leave the key out to mean all", rule.Name, list.key)
+		}
+		for _, name := range list.names {
+			// Directory services allow spaces inside the names of Unix groups.
+			spaced := strings.Contains(name, " ") && list.key != "unix_groups"
+			if name == "" || name != strings.TrimSpace(name) || spaced || strings.ContainsAny(name, "*?,;") {
+				m.add(list.key, "policy %q lists %q among its %s\nhint: give each name exactly, in quotes of its own; there are no wildcards", rule.Name, name, list.key)
+			}
+		}
+	}
+	forPAM := rule.Services != nil || rule.UnixUsers != nil || rule.UnixGroups != nil
+	if forPAM && rule.Clients != nil {
+		m.add("clients", "policy %q never applies, because no request comes from both PAM and a client\nhint: write two rules", rule.Name)
+	}
+	if forPAM && rule.ACR != "" {
+		m.add("acr", "policy %q is for PAM, which has no acr\nhint: use mode", rule.Name)
+	}
+	for _, id := range rule.Clients {
+		if !slices.ContainsFunc(m.config.Clients, func(c Client) bool { return c.ID == id }) {
+			m.add("clients", "policy %q names client %q, which is not configured", rule.Name, id)
+		}
+	}
+}
+
+func (m *mistakes) checkDemands(rule policy.Rule) {
+	isSet := func(key string) bool { return m.config.lines[m.table+key] != 0 }
+	if isSet("mode") && !slices.Contains([]policy.Mode{policy.Enforce, policy.Observe, policy.Exempt}, rule.Mode) {
+		m.add("mode", "policy %q has mode %q\nhint: the modes are enforce, observe and exempt", rule.Name, rule.Mode)
+	}
+	if isSet("acr") && rule.ACR != policy.Basic && rule.ACR != policy.Confirmed {
+		m.add("acr", "policy %q has acr %q\nhint: the levels are basic and confirmed", rule.Name, rule.ACR)
+	}
+	checkRate := func(key string, rate float64) {
+		if inRange := rate > 0 && rate <= maxRate; isSet(key) && !inRange {
+			m.add(key, "policy %q has %s = %g, which must be above 0 and at most %g\nhint: it is a share, so 1%% is 0.01", rule.Name, key, rate, maxRate)
+		}
+	}
+	checkRate("false_accept", rule.FalseAccept)
+	checkRate("false_mismatch", rule.FalseMismatch)
+	for _, name := range rule.Plugins {
+		if _, ok := m.config.Plugins[name]; !ok {
+			m.add("plugins", "policy %q uses plugin %q, which is not configured\nhint: configured plugins are %s",
+				rule.Name, name, strings.Join(slices.Sorted(maps.Keys(m.config.Plugins)), ", "))
+		}
+	}
+}

@@ -1,0 +1,194 @@
+// Package config reads tacit.toml. Every mistake is reported with its line.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/supervisor"
+)
+
+const (
+	maxBytes      = 1 << 20
+	defaultListen = "127.0.0.1:8470"
+)
+
+// Config is a checked configuration, with its defaults filled in and its paths absolute.
+type Config struct {
+	// Issuer is the address under which browsers reach the server.
+	Issuer  string `toml:"issuer"`
+	Listen  string `toml:"listen"`
+	TLSCert string `toml:"tls_cert"`
+	TLSKey  string `toml:"tls_key"`
+
+	Data    string `toml:"data"`
+	KeyFile string `toml:"key_file"`
+
+	// Host qualifies the Unix names that arrive on HostSocket.
+	Host       string `toml:"host"`
+	HostSocket string `toml:"host_socket"`
+
+	Plugins map[string]Plugin `toml:"plugins"`
+	Clients []Client          `toml:"client"`
+	Policy  policy.Policy     `toml:"policy"`
+
+	file  string
+	lines lines
+}
+
+// Plugin is one [plugins.NAME] table.
+type Plugin struct {
+	Path     string         `toml:"path"`
+	Settings map[string]any `toml:"settings"`
+}
+
+// Client is one [[client]] table: an application that uses OpenID Connect.
+type Client struct {
+	ID string `toml:"id"`
+	// Secret is empty for a public client.
+	Secret       string   `toml:"secret"`
+	RedirectURIs []string `toml:"redirect_uris"`
+}
+
+// Load reads and checks a file. Its error lists all the mistakes that it can.
+func Load(file string) (*Config, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nhint: name the configuration with --config FILE", err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB", file, maxBytes>>20)
+	}
+	return Parse(file, text)
+}
+
+// Parse is [Load] for the text of a file.
+func Parse(file string, text []byte) (*Config, error) {
+	c := &Config{file: file}
+	if err := c.decode(text); err != nil {
+		return nil, err
+	}
+	if err := c.fillIn(); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(slices.Concat(c.checkServer(), c.checkPlugins(), c.checkClients(), c.checkPolicy())...); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Config) fillIn() error {
+	dir, err := filepath.Abs(filepath.Dir(c.file))
+	if err != nil {
+		return err
+	}
+	absolute := func(path string) string {
+		if path == "" || filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(dir, path)
+	}
+	c.Data = absolute(cmp.Or(c.Data, "/var/lib/tacit"))
+	c.KeyFile = absolute(cmp.Or(c.KeyFile, filepath.Join(c.Data, "key")))
+	c.HostSocket = absolute(cmp.Or(c.HostSocket, filepath.Join(c.Data, "host.sock")))
+	c.TLSCert, c.TLSKey = absolute(c.TLSCert), absolute(c.TLSKey)
+
+	c.Issuer = strings.ToLower(strings.TrimSuffix(cmp.Or(c.Issuer, "http://localhost:8470"), "/"))
+	if issuer, err := url.Parse(c.Issuer); c.Listen == "" && err == nil && (issuer.Scheme == "http" || c.TLSCert != "") {
+		if issuer.Scheme == "http" {
+			c.Listen = net.JoinHostPort(strings.Replace(issuer.Hostname(), "localhost", "127.0.0.1", 1), cmp.Or(issuer.Port(), "80"))
+		} else {
+			c.Listen = ":" + cmp.Or(issuer.Port(), "443")
+		}
+	}
+	c.Listen = cmp.Or(c.Listen, defaultListen)
+
+	if c.Host == "" {
+		if c.Host, err = os.Hostname(); err != nil {
+			return err
+		}
+	}
+	c.Host = strings.ToLower(c.Host)
+
+	if c.Plugins == nil {
+		c.Plugins = map[string]Plugin{"mouse": {}}
+	}
+	for name, p := range c.Plugins {
+		p.Path = absolute(p.Path)
+		c.Plugins[name] = p
+	}
+	for i := range c.Policy {
+		rule := &c.Policy[i]
+		rule.Name = cmp.Or(rule.Name, fmt.Sprintf("rule %d", i+1))
+		rule.Mode = policy.Mode(strings.ToLower(string(rule.Mode)))
+		rule.ACR = policy.Level(strings.TrimPrefix(strings.ToLower(string(rule.ACR)), policy.ACRPrefix))
+		// Tacit's own names are lower case, and libpam makes service names so.
+		for _, names := range [][]string{rule.Services, rule.Users, rule.Groups, rule.Plugins} {
+			for j := range names {
+				names[j] = strings.ToLower(names[j])
+			}
+		}
+	}
+	return nil
+}
+
+// Store says where the store is.
+func (c *Config) Store() store.Options {
+	return store.Options{Dir: c.Data, KeyFile: c.KeyFile}
+}
+
+// PluginSpecs lists the plugins to run, by name.
+func (c *Config) PluginSpecs() []supervisor.Spec {
+	var specs []supervisor.Spec
+	for _, name := range slices.Sorted(maps.Keys(c.Plugins)) {
+		specs = append(specs, supervisor.Spec{Name: name, Path: c.Plugins[name].Path, Settings: c.Plugins[name].Settings})
+	}
+	return specs
+}
+
+// Mistake reports a problem at the line of a key, such as "policy.0.mode", or of
+// the nearest table around it that the file has.
+func (c *Config) Mistake(key, format string, args ...any) error {
+	return c.mistakeAt(c.lines.find(key), format, args...)
+}
+
+// PluginMistake reports why a plugin did not start, at the setting that the
+// plugin blames, if it names one.
+func (c *Config) PluginMistake(name string, err error) error {
+	key := "plugins." + name + ".path"
+	words := strings.FieldsFunc(err.Error(), func(r rune) bool { return strings.ContainsRune(" \n\"'`:,;=", r) })
+	for _, word := range words {
+		if _, set := c.Plugins[name].Settings[word]; set {
+			key = "plugins." + name + ".settings." + word
+			break
+		}
+	}
+	return c.Mistake(key, "%w", err)
+}
+
+func (c *Config) mistakeAt(line int, format string, args ...any) error {
+	place := c.file
+	if line > 0 {
+		place = fmt.Sprintf("%s:%d", c.file, line)
+	}
+	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
+}

@@ -1,0 +1,159 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// lines maps keys such as "policy.0.mode", in lower case, to their lines.
+type lines map[string]int
+
+func (l lines) find(key string) int {
+	key = strings.ToLower(key)
+	for l[key] == 0 && strings.Contains(key, ".") {
+		key = key[:strings.LastIndex(key, ".")]
+	}
+	return l[key]
+}
+
+func (c *Config) decode(text []byte) error {
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		var mistakes []error
+		for _, e := range unknown.Errors {
+			line, _ := e.Position()
+			table, _ := schemaAt(e.Key())
+			mistakes = append(mistakes, c.mistakeAt(line, "unknown key %q\nhint: the keys here are %s",
+				strings.Join(e.Key(), "."), strings.Join(keysOf(table), ", ")))
+		}
+		return errors.Join(mistakes...)
+	}
+	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := e.Position()
+		cause := strings.TrimPrefix(e.Error(), "toml: ")
+		if _, field := schemaAt(e.Key()); field != nil && strings.HasPrefix(cause, "cannot ") {
+			cause = strings.Join(e.Key(), ".") + " must be " + describe(field)
+		}
+		return c.mistakeAt(line, "%s", cause)
+	}
+	if err != nil {
+		return c.mistakeAt(0, "%s", strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	return c.index(text)
+}
+
+// index finds the line of every key. The decoder takes keys in any letter case,
+// so it also refuses two that differ in nothing else: one would silently win.
+func (c *Config) index(text []byte) error {
+	c.lines = lines{}
+	var parser unstable.Parser
+	parser.Reset(text)
+	line, counted := 1, 0
+	var visit func(table string, node *unstable.Node) (string, error)
+	visit = func(table string, node *unstable.Node) (string, error) {
+		key := table
+		for parts := node.Key(); parts.Next(); {
+			offset := int(parts.Node().Raw.Offset)
+			line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
+			key = strings.TrimPrefix(key+"."+strings.ToLower(string(parts.Node().Data)), ".")
+		}
+		if node.Kind == unstable.ArrayTable {
+			key += "." + strconv.Itoa(c.lines["#"+key])
+			c.lines["#"+key[:strings.LastIndex(key, ".")]]++
+		}
+		if first := c.lines[key]; first != 0 {
+			return "", c.mistakeAt(line, "%q is already set on line %d, in another letter case", key, first)
+		}
+		c.lines[key] = line
+		if node.Kind != unstable.KeyValue {
+			return key, nil
+		}
+		return key, eachInlineKey(key, node.Value(), func(table string, node *unstable.Node) error {
+			_, err := visit(table, node)
+			return err
+		})
+	}
+	table := ""
+	for parser.NextExpression() {
+		var err error
+		if node := parser.Expression(); node.Kind == unstable.KeyValue {
+			_, err = visit(table, node)
+		} else {
+			table, err = visit("", node)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return parser.Error()
+}
+
+func eachInlineKey(key string, value *unstable.Node, visit func(table string, node *unstable.Node) error) (err error) {
+	for i, children := 0, value.Children(); err == nil && children.Next(); i++ {
+		switch value.Kind {
+		case unstable.InlineTable:
+			err = visit(key, children.Node())
+		case unstable.Array:
+			err = eachInlineKey(key+"."+strconv.Itoa(i), children.Node(), visit)
+		}
+	}
+	return err
+}
+
+// schemaAt follows a key through Config. It returns the last table that it
+// reached, and the type of the key if that is known.
+func schemaAt(key []string) (table, field reflect.Type) {
+	table, field = reflect.TypeFor[Config](), reflect.TypeFor[Config]()
+	for _, part := range key {
+		if field.Kind() == reflect.Slice {
+			field = field.Elem()
+		}
+		if field.Kind() == reflect.Map {
+			field = field.Elem()
+			continue
+		}
+		if field.Kind() != reflect.Struct {
+			return table, nil
+		}
+		table, field = field, nil
+		for f := range table.Fields() {
+			if f.IsExported() && strings.EqualFold(f.Tag.Get("toml"), part) {
+				field = f.Type
+			}
+		}
+		if field == nil {
+			break
+		}
+	}
+	return table, field
+}
+
+func keysOf(table reflect.Type) (keys []string) {
+	for f := range table.Fields() {
+		if f.IsExported() {
+			keys = append(keys, f.Tag.Get("toml"))
+		}
+	}
+	return keys
+}
+
+func describe(t reflect.Type) string {
+	switch {
+	case t.Kind() == reflect.String:
+		return "text in quotes"
+	case t.Kind() == reflect.Float64:
+		return "a number without quotes, such as 0.01"
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.String:
+		return `a list, such as ["a", "b"]`
+	case t.Kind() == reflect.Slice:
+		return "tables with a header in double brackets"
+	default:
+		return "a table"
+	}
+}

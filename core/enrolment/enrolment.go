@@ -1,0 +1,210 @@
+// Package enrolment takes a person from an invitation to a profile: consent, a
+// fallback factor, and then a window in which the plugins learn.
+package enrolment
+
+import (
+	"context"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/profile"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/task"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const (
+	// InvitationLife is how long an invitation can be used.
+	InvitationLife = 7 * 24 * time.Hour
+	// A window ends after a pause, and at its deadline in any case.
+	longPause  = 10 * time.Minute
+	windowLife = 30 * time.Minute
+
+	// ConsentVersion names the text of the consent screen, and changes with it.
+	ConsentVersion = "1"
+)
+
+// Enrolments runs the enrolments of all users.
+type Enrolments struct {
+	Store    *store.Store
+	Profiles *profile.Keeper
+	Targets  task.Picker
+	// Site names this server in authenticator apps.
+	Site string
+}
+
+// state is an invitation until a fallback factor is set up, and then a window.
+type state struct {
+	// Device is the browser that the rest belongs to.
+	Device string `json:"device"`
+	// Answered is whether the question of consent has been, and Consents how.
+	Answered bool `json:"answered"`
+	Consents bool `json:"consents"`
+	// TOTPURL holds the secret that an invitation offers.
+	TOTPURL string `json:"totp_url,omitempty"`
+
+	// Deadline is set for a window.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// RecoveryCodes are kept until the person says that they saved them.
+	RecoveryCodes []string    `json:"recovery_codes,omitempty"`
+	RecordingID   string      `json:"recording_id,omitempty"`
+	Stream        task.Stream `json:"stream"`
+	// Done names the plugins that have their profile.
+	Done []string `json:"done,omitempty"`
+}
+
+const tickets store.Kind[state] = "enrolment"
+
+type ticket = store.Ticket[state]
+
+// Screen is what the page shows.
+type Screen string
+
+// The screens, in their order.
+const (
+	Consent   Screen = "consent"
+	Factor    Screen = "factor"
+	Recovery  Screen = "recovery"
+	Practice  Screen = "practice"
+	Finished  Screen = "finished"
+	CodesOnly Screen = "codes-only"
+)
+
+// View is all that the page may know.
+type View struct {
+	Screen Screen `json:"screen"`
+	// Token changes when an invitation is spent.
+	Token string `json:"token"`
+	Nonce string `json:"nonce"`
+	User  string `json:"user"`
+	// Secret and QR, a PNG, set up an authenticator app.
+	Secret        string   `json:"secret,omitempty"`
+	QR            []byte   `json:"qr,omitempty"`
+	RecoveryCodes []string `json:"recoveryCodes,omitempty"`
+	Progress      float64  `json:"progress"`
+	// Replaces says that finishing drops the oldest profile of this browser.
+	Replaces bool         `json:"replaces,omitempty"`
+	Targets  []sdk.Target `json:"targets,omitempty"`
+}
+
+// Path is where the page for a token is.
+func Path(token string) string { return "/enrol/" + token }
+
+// Nonce returns the first nonce for a page to sign.
+func (e *Enrolments) Nonce(ctx context.Context, token string) (string, error) {
+	return tickets.Nonce(ctx, e.Store, token)
+}
+
+// Open shows where the enrolment stands. An invitation starts afresh in another
+// browser, so nobody who saw the link earlier knows the secret that is set up.
+func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Caller) (view View, err error) {
+	err = e.Store.Write(ctx, func(tx *store.Tx) error {
+		t, err := pairing.Ticket(tx, tickets, token, caller)
+		if err != nil {
+			return err
+		}
+		if t.State.Device != caller.Device {
+			if !t.State.Deadline.IsZero() {
+				return errOtherBrowser
+			}
+			t.State = state{Device: caller.Device}
+		}
+		view, err = e.save(tx, t)
+		return err
+	})
+	return view, err
+}
+
+// Consent records the answer to the consent screen. Without consent a person
+// gets fallback factors alone.
+func (e *Enrolments) Consent(ctx context.Context, token string, caller pairing.Caller, agreed bool) (View, error) {
+	return e.step(ctx, token, caller, Consent, func(tx *store.Tx, t *ticket) error {
+		t.State.Answered, t.State.Consents = true, agreed
+		if t.State.Deadline.IsZero() {
+			return e.offerSecret(tx, t)
+		}
+		return recordConsent(tx, t)
+	})
+}
+
+func recordConsent(tx *store.Tx, t *ticket) error {
+	user, err := tx.User(t.UserID)
+	if err != nil || !t.State.Consents {
+		return err
+	}
+	user.Consent, user.ConsentedAt = ConsentVersion, tx.Now
+	if err := tx.SaveUser(user); err != nil {
+		return err
+	}
+	return tx.Audit(audit.Record{Event: audit.Consented, User: user.Name, Reason: "agreed to consent text " + ConsentVersion})
+}
+
+const errOtherBrowser = refusal.Error("This enrolment is open in another browser.")
+
+// step runs one action of a screen in one transaction.
+func (e *Enrolments) step(ctx context.Context, token string, caller pairing.Caller, on Screen, act func(*store.Tx, *ticket) error) (view View, err error) {
+	err = e.Store.Write(ctx, func(tx *store.Tx) error {
+		t, err := e.load(tx, token, caller, on)
+		if err != nil {
+			return err
+		}
+		if err := act(tx, t); err != nil {
+			return err
+		}
+		view, err = e.save(tx, t)
+		return err
+	})
+	return view, err
+}
+
+func (e *Enrolments) load(tx *store.Tx, token string, caller pairing.Caller, on Screen) (*ticket, error) {
+	t, err := pairing.Ticket(tx, tickets, token, caller)
+	if err != nil {
+		return nil, err
+	}
+	if t.State.Device != caller.Device {
+		return nil, errOtherBrowser
+	}
+	if e.screen(t.State) != on {
+		return nil, refusal.OutOfTurn
+	}
+	return t, nil
+}
+
+func (e *Enrolments) screen(s state) Screen {
+	switch {
+	case !s.Answered:
+		return Consent
+	case s.Deadline.IsZero():
+		return Factor
+	case len(s.RecoveryCodes) > 0:
+		return Recovery
+	case !s.Consents || len(e.Profiles.Plugins) == 0:
+		return CodesOnly
+	case len(s.Done) < len(e.Profiles.Plugins):
+		return Practice
+	default:
+		return Finished
+	}
+}
+
+// save spends the nonce and returns the next view.
+func (e *Enrolments) save(tx *store.Tx, t *ticket) (View, error) {
+	if err := tickets.Save(tx, t); err != nil {
+		return View{}, err
+	}
+	user, err := tx.User(t.UserID)
+	if err != nil {
+		return View{}, err
+	}
+	view := View{Screen: e.screen(t.State), Token: t.Token, Nonce: t.Nonce, User: user.Name, RecoveryCodes: t.State.RecoveryCodes}
+	switch view.Screen {
+	case Factor:
+		err = view.showSecret(t.State.TOTPURL)
+	case Practice:
+		err = e.showProgress(tx, t, &view)
+	}
+	return view, err
+}

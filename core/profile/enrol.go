@@ -1,0 +1,127 @@
+package profile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/scoring"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const (
+	// MaxProfiles is how many profiles a plugin keeps on one source. A browser
+	// reports a mouse and a touchpad alike, so each needs a profile there.
+	MaxProfiles = 3
+
+	// An unfinished enrolment drops its oldest recordings past these.
+	maxEnrolmentBytes      = 8 << 20
+	maxEnrolmentRecordings = 50
+)
+
+// unfinished returns the profile that an enrolment continues, or a new one.
+func unfinished(tx *store.Tx, source store.Source, plugin string) (store.Profile, error) {
+	profiles, err := tx.Profiles(source)
+	for _, p := range profiles {
+		if p.Plugin == plugin && p.Template == nil {
+			return p, nil
+		}
+	}
+	return store.Profile{ID: store.NewID(), Source: source, Plugin: plugin}, err
+}
+
+// Progress says how far the enrolment on a source has come, from 0 to 1. The
+// plugins named in done have their profile already.
+func (k *Keeper) Progress(tx *store.Tx, source store.Source, done []string) (float64, error) {
+	progress := 1.0
+	for _, plugin := range k.pending(done) {
+		p, err := unfinished(tx, source, plugin.Description().Name)
+		if err != nil {
+			return 0, err
+		}
+		progress = min(progress, 0.99, p.Evidence/max(plugin.Description().EnrolEvidence, 1))
+	}
+	return progress, nil
+}
+
+func (k *Keeper) pending(done []string) []scoring.Plugin {
+	return slices.DeleteFunc(slices.Clone(k.Plugins), func(p scoring.Plugin) bool { return slices.Contains(done, p.Description().Name) })
+}
+
+// Extend adds events to the enrolment on a source, for each plugin not named in
+// done. Events with the same recording id form one recording. Nothing is stored
+// until the drafts are given to [Keep].
+func (k *Keeper) Extend(ctx context.Context, source store.Source, done []string, recordingID string, events sdk.Events) ([]Draft, error) {
+	var drafts []Draft
+	for _, plugin := range k.pending(done) {
+		description := plugin.Description()
+		encoded, err := events.Only(description.Sources).MarshalBinary()
+		if err != nil {
+			return nil, err
+		}
+		var p store.Profile
+		var recordings []store.Recording
+		if err := k.Store.Read(ctx, func(tx *store.Tx) (err error) {
+			if p, err = unfinished(tx, source, description.Name); err == nil {
+				recordings, err = tx.Recordings(p)
+			}
+			return err
+		}); err != nil {
+			return nil, err
+		}
+		if last := len(recordings) - 1; last >= 0 && recordings[last].ID == recordingID {
+			recordings[last].Events = append(recordings[last].Events, encoded...)
+		} else {
+			recordings = append(recordings, store.Recording{ID: recordingID, Events: encoded})
+		}
+		draft, err := build(ctx, plugin, p, newest(recordings), description.EnrolEvidence)
+		if err != nil {
+			return nil, err
+		}
+		drafts = append(drafts, draft)
+	}
+	return drafts, nil
+}
+
+// newest keeps the last recording, and as many before it as the limits allow.
+func newest(recordings []store.Recording) []store.Recording {
+	first := len(recordings) - 1
+	for size := len(recordings[first].Events); first > 0 && len(recordings)-first < maxEnrolmentRecordings; first-- {
+		if size += len(recordings[first-1].Events); size > maxEnrolmentBytes {
+			break
+		}
+	}
+	return recordings[first:]
+}
+
+// Keep stores drafts, and returns the plugins whose profile they completed. Past
+// [MaxProfiles], a new profile replaces the oldest.
+func Keep(tx *store.Tx, drafts []Draft) (done []string, err error) {
+	for _, draft := range drafts {
+		p := draft.Profile
+		others, err := Complete(tx, p.Source, p.Plugin)
+		if err != nil {
+			return nil, err
+		}
+		if err := draft.save(tx); err != nil {
+			return nil, err
+		}
+		if p.Template == nil {
+			continue
+		}
+		reason := fmt.Sprintf("built from %g units of evidence", p.Evidence)
+		if len(others) >= MaxProfiles {
+			if err := tx.DeleteProfile(others[0].ID); err != nil {
+				return nil, err
+			}
+			reason += ", in place of " + others[0].ID
+		}
+		if err := record(tx, p, audit.Enrolled, reason); err != nil {
+			return nil, err
+		}
+		done = append(done, p.Plugin)
+	}
+	return done, nil
+}

@@ -1,0 +1,81 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/scoring"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const (
+	// UpdateInterval is the least time between two updates of a profile, so that
+	// one stolen hour cannot retrain it.
+	UpdateInterval = 20 * time.Hour
+	// maxUpdates are kept beside the enrolment, which always stays. They can come
+	// to outweigh it, which lets a profile follow slow drift.
+	maxUpdates = 24
+)
+
+// Learn adds the events of a challenge that a fallback factor has just vouched
+// for. It does nothing if the profile was updated within [UpdateInterval] of now.
+func (k *Keeper) Learn(ctx context.Context, plugin scoring.Plugin, p store.Profile, events sdk.Events, now time.Time) error {
+	if now.Before(p.LearntAt.Add(UpdateInterval)) {
+		return nil
+	}
+	encoded, err := events.Only(plugin.Description().Sources).MarshalBinary()
+	if err != nil {
+		return err
+	}
+	p.LearntAt = now
+	return k.revise(ctx, plugin, p, audit.Learnt, "learnt from a challenge that a fallback factor confirmed",
+		func(recordings []store.Recording) []store.Recording {
+			if oldest := slices.IndexFunc(recordings, isUpdate); oldest >= 0 && len(recordings)-oldest >= maxUpdates {
+				recordings = slices.Delete(recordings, oldest, oldest+1)
+			}
+			return append(recordings, store.Recording{ID: store.NewID(), Update: true, Events: encoded})
+		})
+}
+
+func isUpdate(r store.Recording) bool { return r.Update }
+
+// ErrNoUpdate means that there is nothing to undo.
+var ErrNoUpdate = errors.New("no profile has an update to undo")
+
+// Undo takes back the last update of the user's most recently updated profile.
+// It needs no plugin: the profile is marked as outdated, so it is built again
+// before its next use.
+func Undo(tx *store.Tx, userID string) (store.Profile, error) {
+	sources, err := tx.Sources(userID)
+	if err != nil {
+		return store.Profile{}, err
+	}
+	var profiles []store.Profile
+	for _, source := range sources {
+		more, err := tx.Profiles(source)
+		if err != nil {
+			return store.Profile{}, err
+		}
+		profiles = append(profiles, more...)
+	}
+	slices.SortFunc(profiles, func(a, b store.Profile) int { return b.LearntAt.Compare(a.LearntAt) })
+	for _, p := range profiles {
+		recordings, err := tx.Recordings(p)
+		if err != nil {
+			return p, err
+		}
+		if !slices.ContainsFunc(recordings, isUpdate) {
+			continue
+		}
+		p.ModelVersion = ""
+		if err := tx.SaveProfile(p, recordings[:len(recordings)-1]); err != nil {
+			return p, err
+		}
+		return p, record(tx, p, audit.Undone, "an admin took back its last update")
+	}
+	return store.Profile{}, ErrNoUpdate
+}
