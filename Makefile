@@ -18,8 +18,9 @@ TOOLS   := $(CURDIR)/.build/bin
 
 .PHONY: build demo test lint bench fuzz accuracy model proto clean setup-build
 
+# Stamping the revision fails when the clone belongs to another user, as under root.
 build: bin/pam_tacit.so bin/tacit-pam-try | setup-build
-	go build -o bin/ ./cmd/...
+	go build -buildvcs=false -o bin/ ./cmd/...
 
 setup-build:
 	@scripts/setup.sh go cc pam-headers
