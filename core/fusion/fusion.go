@@ -84,6 +84,12 @@ type Fused struct {
 // plugin with too little evidence adds nothing. One that failed is never counted
 // as neutral, and no plugin outvotes another's mismatch.
 func Fuse(parts []Part, carried float64, rates Rates) Fused {
+	carried, parts = min(carried, 0), slices.Clone(parts)
+	for i, part := range parts {
+		if math.IsNaN(part.Ratio) || math.IsInf(part.Ratio, 0) {
+			parts[i] = Part{Plugin: part.Plugin, Status: Failed, Reasons: []string{"its ratio is not a finite number"}}
+		}
+	}
 	fused := Fused{Carried: carried, Parts: parts}
 	has := func(s Status) bool {
 		return slices.ContainsFunc(parts, func(p Part) bool { return p.Status == s })
@@ -93,10 +99,12 @@ func Fuse(parts []Part, carried float64, rates Rates) Fused {
 		switch part.Status {
 		case Scored:
 			fused.Ratio += max(-rates.Cap(), min(part.Ratio, rates.Cap()))
-			vetoed = vetoed || part.Ratio <= rates.MismatchAt()
 		case Uncalibrated:
 			fused.Ratio += max(-rates.Cap(), min(part.Ratio, 0))
+		default:
+			continue
 		}
+		vetoed = vetoed || part.Ratio <= rates.MismatchAt()
 	}
 	fused.Debt = min(fused.Ratio, 0)
 	switch {

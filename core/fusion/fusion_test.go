@@ -1,0 +1,137 @@
+package fusion
+
+import (
+	"flag"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func init() { _ = flag.Set("rapid.seed", "1") }
+
+// ln 100, ln 0.02 and 2 ln 100.
+const matchAt, mismatchAt, capAt = 4.605170185988091, -3.912023005428146, 9.210340371976182
+
+func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
+
+func scored(ratio float64) Part { return Part{Status: Scored, Ratio: ratio} }
+
+func TestFuse(t *testing.T) {
+	for name, c := range map[string]struct {
+		parts       []Part
+		carried     float64
+		want        Outcome
+		ratio, debt float64
+	}{
+		"no plugins is unenrolled":             {want: Unenrolled},
+		"no profile is unenrolled":             {parts: []Part{{Status: NoProfile}}, want: Unenrolled},
+		"just short of 100 to 1 is unsure":     {parts: []Part{scored(4.6)}, want: Unsure, ratio: 4.6},
+		"100 to 1 is a match":                  {parts: []Part{scored(4.61)}, want: Match, ratio: 4.61},
+		"just short of 1 to 50 is unsure":      {parts: []Part{scored(-3.9)}, want: Unsure, ratio: -3.9, debt: -3.9},
+		"1 to 50 is a mismatch":                {parts: []Part{scored(-3.92)}, want: Mismatch, ratio: -3.92, debt: -3.92},
+		"ratios add":                           {parts: []Part{scored(2), scored(3)}, want: Match, ratio: 5},
+		"doubts add":                           {parts: []Part{scored(-2), scored(-2)}, want: Mismatch, ratio: -4, debt: -4},
+		"a ratio is capped":                    {parts: []Part{scored(1e9)}, want: Match, ratio: capAt},
+		"and so is a debt":                     {parts: []Part{scored(-1e9)}, want: Mismatch, ratio: -capAt, debt: -capAt},
+		"nobody outvotes a mismatch":           {parts: []Part{scored(9), scored(-4)}, want: Mismatch, ratio: 5, debt: mismatchAt},
+		"too little evidence adds nothing":     {parts: []Part{{Status: TooLittle, Ratio: 9}}, want: Unsure},
+		"another plugin can still decide":      {parts: []Part{{Status: TooLittle, Ratio: -9}, {Status: NoProfile}, scored(5)}, want: Match, ratio: 5},
+		"an uncalibrated plugin never grants":  {parts: []Part{{Status: Uncalibrated, Ratio: 9}}, want: Unsure},
+		"but it can refuse":                    {parts: []Part{{Status: Uncalibrated, Ratio: -4}}, want: Mismatch, ratio: -4, debt: -4},
+		"invalid evidence is a mismatch":       {parts: []Part{{Status: Invalid, Ratio: 9}, scored(9)}, want: Mismatch, debt: mismatchAt},
+		"a failure is never neutral":           {parts: []Part{{Status: Failed}, scored(9)}, want: Unavailable, ratio: 9},
+		"a failure hides no mismatch":          {parts: []Part{{Status: Failed}, scored(-4)}, want: Mismatch, ratio: -4, debt: -4},
+		"a NaN is a failure":                   {parts: []Part{scored(math.NaN())}, want: Unavailable},
+		"and so is infinity":                   {parts: []Part{scored(math.Inf(1))}, want: Unavailable},
+		"a retry is not a fresh draw":          {parts: []Part{scored(5)}, carried: -1, want: Unsure, ratio: 5},
+		"one plugin can outweigh a failed try": {parts: []Part{scored(20)}, carried: mismatchAt, want: Match, ratio: capAt},
+		"old debt alone is no mismatch":        {parts: []Part{scored(-1)}, carried: -9, want: Unsure, ratio: -1, debt: -1},
+		"only negative evidence carries over":  {parts: []Part{{Status: TooLittle}}, carried: 9, want: Unsure},
+	} {
+		got := Fuse(c.parts, c.carried, Default)
+		if got.Outcome != c.want || !near(got.Ratio, c.ratio) || !near(got.Debt, c.debt) {
+			t.Errorf("%s: got %s, ratio %v, debt %v", name, got.Outcome, got.Ratio, got.Debt)
+		}
+	}
+}
+
+var anyParts = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Part {
+	return Part{
+		Status: rapid.SampledFrom([]Status{Scored, Scored, Scored, TooLittle, Uncalibrated, Invalid, NoProfile, Failed}).Draw(t, "status"),
+		Ratio:  float64(rapid.IntRange(-24, 24).Draw(t, "halves")) / 2,
+	}
+}), 0, 4)
+
+func TestAMatchNeedsEnoughScoredEvidenceAndNoTrouble(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		parts, carried := anyParts.Draw(t, "parts"), rapid.Float64Range(-10, 0).Draw(t, "carried")
+		fused := Fuse(parts, carried, Default)
+		if fused.Debt > 0 {
+			t.Fatalf("a debt of %v", fused.Debt)
+		}
+		evidence := carried
+		for _, part := range parts {
+			if part.Status == Scored {
+				evidence += max(part.Ratio, 0)
+			}
+			if fused.Outcome == Match && (part.Status == Failed || part.Status == Invalid) {
+				t.Fatalf("a match beside a part that is %s", part.Status)
+			}
+		}
+		if fused.Outcome == Match && evidence < matchAt {
+			t.Fatalf("a match on %v", evidence)
+		}
+	})
+}
+
+func TestAMismatchAloneIsAMismatchInAnyCompany(t *testing.T) {
+	for _, status := range []Status{Scored, Uncalibrated, Invalid} {
+		rapid.Check(t, func(t *rapid.T) {
+			parts := append(anyParts.Draw(t, "others"), scored(9), Part{Status: status, Ratio: -4})
+			if got := Fuse(parts, 0, Default); got.Outcome != Mismatch || got.Debt > mismatchAt+1e-9 {
+				t.Fatalf("got %s with a debt of %v", got.Outcome, got.Debt)
+			}
+		})
+	}
+}
+
+func TestTheOrderOfPluginsMakesNoDifference(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		parts := anyParts.Draw(t, "parts")
+		a, b := Fuse(parts, 0, Default), Fuse(rapid.Permutation(slices.Clone(parts)).Draw(t, "order"), 0, Default)
+		if a.Outcome != b.Outcome || !near(a.Ratio, b.Ratio) || !near(a.Debt, b.Debt) {
+			t.Fatalf("%+v and %+v", a, b)
+		}
+	})
+}
+
+// Each step of evidence is normal, with mean -d²/2 and deviation d: a calibrated
+// log ratio as an impostor produces it.
+func TestACalibratedImpostorRarelyMatchesOverAllLooksAndTries(t *testing.T) {
+	const impostors, d = 20_000, 0.7
+	random := rand.New(rand.NewPCG(1, 2))
+	matched := 0
+	for range impostors {
+		var fused Fused
+		carried := 0.0
+		for try := 0; try < 3 && fused.Outcome != Match; try++ {
+			ratio := 0.0
+			for range 40 {
+				ratio += d*random.NormFloat64() - d*d/2
+				if fused = Fuse([]Part{scored(ratio)}, carried, Default); fused.Outcome != Unsure {
+					break
+				}
+			}
+			carried += fused.Debt
+		}
+		if fused.Outcome == Match {
+			matched++
+		}
+	}
+	if share := float64(matched) / impostors; share > Default.FalseAccept || share < Default.FalseAccept/4 {
+		t.Errorf("%.2f%% matched", 100*share)
+	}
+}
