@@ -83,8 +83,12 @@ func (e Events) pieces(n int) []Events {
 	for c := range slices.Chunk(e.Motion, n) {
 		parts = append(parts, Events{Motion: c})
 	}
-	for c := range slices.Chunk(e.Opaque, n) {
-		parts = append(parts, Events{Opaque: c})
+	from, size := 0, 0
+	for i, o := range e.Opaque { // these can be large, so their bytes count too
+		if size += len(o.Data); size >= maxMessageBytes/8 || i+1 == min(from+n, len(e.Opaque)) {
+			parts = append(parts, Events{Opaque: e.Opaque[from : i+1]})
+			from, size = i+1, 0
+		}
 	}
 	if parts == nil {
 		return []Events{{}}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unicode/utf8"
 )
 
 // Source names a kind of event. Opaque events bring names of their own.
@@ -151,7 +152,7 @@ func (e Events) Validate() error {
 		}
 	}
 	for i, k := range e.Key {
-		if err := check(Key, i, k.Action == Down || k.Action == Up, k.T); err != nil {
+		if err := check(Key, i, (k.Action == Down || k.Action == Up) && utf8.ValidString(k.Key), k.T); err != nil {
 			return err
 		}
 	}
@@ -161,7 +162,7 @@ func (e Events) Validate() error {
 		}
 	}
 	for i, o := range e.Opaque {
-		if err := check("opaque", i, o.Source != "", o.T); err != nil {
+		if err := check("opaque", i, o.Source != "" && utf8.ValidString(string(o.Source)), o.T); err != nil {
 			return err
 		}
 	}
