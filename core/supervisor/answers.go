@@ -47,7 +47,7 @@ func checkDescription(d sdk.Description) error {
 		return nonsense("it needs %g evidence to enrol", d.EnrolEvidence)
 	case !amount(d.JudgeEvidence) || d.JudgeEvidence == 0:
 		return nonsense("it needs %g evidence to judge", d.JudgeEvidence)
-	case d.Task != "" && d.Task != sdk.TaskTargets:
+	case d.Task != "" && d.Task != sdk.TaskTargets && d.Task != sdk.TaskSwipes:
 		return nonsense("there is no task %q", d.Task)
 	case !amount(d.ReplayShare) || d.ReplayShare > 1:
 		return nonsense("its replay share is %g, not 0 to 1", d.ReplayShare)

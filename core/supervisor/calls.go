@@ -18,6 +18,9 @@ import (
 func (p *Plugin) Enrol(ctx context.Context, req sdk.EnrolRequest) (sdk.Enrolment, error) {
 	events := 0
 	for _, recording := range slices.Concat(req.Owner, req.Cohort) {
+		if err := recording.Validate(); err != nil {
+			return sdk.Enrolment{}, err
+		}
 		events += recording.Len()
 	}
 	var enrolment sdk.Enrolment
@@ -35,6 +38,10 @@ func (p *Plugin) Enrol(ctx context.Context, req sdk.EnrolRequest) (sdk.Enrolment
 
 // Score judges a piece of a stream. It fails at once while the plugin is down.
 func (p *Plugin) Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, error) {
+	// The protocol promises sound events also to plugins without the SDK.
+	if err := req.Events.Validate(); err != nil {
+		return sdk.Score{}, err
+	}
 	var score sdk.Score
 	err := p.call(ctx, p.timing.score, req.Events.Len(), func(ctx context.Context, rpc sdk.Plugin) (err error) {
 		if score, err = rpc.Score(ctx, req); err != nil {

@@ -214,6 +214,9 @@ func TestNonsensicalDescriptionsAreRefused(t *testing.T) {
 			t.Errorf("%s passed", name)
 		}
 	}
+	for _, task := range []string{sdk.TaskTargets, sdk.TaskSwipes} {
+		running(t, Spec{Settings: map[string]any{"task": task}}, defaultTiming)
+	}
 	_, err := Start(t.Context(), Spec{Name: "x", Path: self(t), Settings: map[string]any{"task": "juggle"}}, nil)
 	wantError(t, err, `no task "juggle"`)
 }
@@ -276,6 +279,13 @@ func TestCallsFailAtOnceWhileItIsDown(t *testing.T) {
 	}
 	if _, err := p.Enrol(t.Context(), sdk.EnrolRequest{}); !errors.Is(err, errDown) {
 		t.Errorf("Enrol: %v", err)
+	}
+	// Malformed events are refused before any plugin is asked.
+	bad := sdk.Events{Mouse: []sdk.MouseEvent{{X: math.NaN(), Action: sdk.Move}}}
+	_, scoring := p.Score(t.Context(), sdk.ScoreRequest{Events: bad})
+	_, enrolling := p.Enrol(t.Context(), sdk.EnrolRequest{Cohort: []sdk.Events{bad}})
+	if !errors.Is(scoring, sdk.ErrBadInput) || !errors.Is(enrolling, sdk.ErrBadInput) {
+		t.Errorf("malformed events: %v and %v", scoring, enrolling)
 	}
 }
 
