@@ -1,6 +1,7 @@
 package evaluation
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -20,7 +21,7 @@ const (
 // Estimate is a figure with its 95% interval.
 type Estimate struct {
 	Value float64 `json:"value"`
-	// Interval is nil with a single subject, who says nothing about others.
+	// Interval is nil where it would need more than the one subject.
 	Interval *Interval `json:"interval"`
 }
 
@@ -121,6 +122,7 @@ func (b bootstrap) share(trials []Trial, holds func(Trial) bool) Share {
 		}
 	}
 	s.Estimate = b.estimate(func(w []float64) float64 { return floats.Dot(w, counts) / floats.Dot(w, totals) })
+	s.Interval = cmp.Or(s.Interval, &Interval{s.Value, s.Value})
 	s.widen(1-binomialBound(s.Of-s.Count, s.Of), binomialBound(s.Count, s.Of))
 	return s
 }

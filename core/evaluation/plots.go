@@ -55,7 +55,9 @@ func newPlot(x, y string) *plot.Plot {
 		axis.Label.TextStyle.Color, axis.Label.TextStyle.Font = ink.colour(), face
 		axis.Tick.Label.Color, axis.Tick.Label.Font = ink.colour(), face
 	}
-	p.Legend.Top, p.Legend.TextStyle.Color, p.Legend.TextStyle.Font, p.Legend.Padding = true, ink.colour(), face, 3
+	// Names follow their samples, so that a reader's wider font cannot run into them.
+	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs, p.Legend.Padding = true, true, 140, -6, 4
+	p.Legend.TextStyle.Color, p.Legend.TextStyle.Font = ink.colour(), face
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = faint.colour(), faint.colour()
 	p.Add(grid)
@@ -132,7 +134,12 @@ func ScorePlot(scores Scores) ([]byte, error) {
 	for _, at := range []float64{fusion.Default.MismatchAt(), fusion.Default.MatchAt()} {
 		p.Add(line(plotter.XYs{{X: at}, {X: at, Y: 1.05 * top}}, ink, 0.8, dashed))
 	}
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -reach-width, reach+width, 0, 1.2*top
+	var ticks plot.ConstantTicks
+	for i, step := -4.0, math.Floor(reach/4); i <= 4; i++ {
+		ticks = append(ticks, plot.Tick{Value: i * step, Label: number(i * step)})
+	}
+	p.X.Min, p.X.Max, p.X.Tick.Marker = -reach-width, reach+width, ticks
+	p.Y.Min, p.Y.Max = 0, 1.2*top
 	return svg(p, "Scores of owners and impostors")
 }
 

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/tacit-auth/tacit/core/trace/table"
 )
 
@@ -115,7 +117,7 @@ func parseProtocol(path string, r io.Reader) (*Protocol, error) {
 
 func parseRow(t *table.Reader) Row {
 	row := Row{
-		Line: t.Line(), Role: Role(t.Word(roleColumn)), Profile: t.UTF8(profileColumn), File: t.UTF8(fileColumn),
+		Line: t.Line(), Role: Role(t.Word(roleColumn)), Profile: norm.NFC.String(t.UTF8(profileColumn)), File: t.UTF8(fileColumn),
 		From: t.OptionalNumber(fromColumn, math.Inf(-1)), To: t.OptionalNumber(toColumn, math.Inf(1)),
 		Label: Label(t.Word(labelColumn)), Others: t.Others(t.Row()),
 	}

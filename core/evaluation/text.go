@@ -91,7 +91,7 @@ func (s Summary) method() []string {
 	}
 	switch {
 	case s.Subjects == 1:
-		lines = append(lines, "Outcomes are given as rate, count. Intervals need more than one subject.")
+		lines = append(lines, "Outcomes are given as rate (95% interval), count. With one subject, intervals take rows as independent, and say nothing of other people.")
 	case s.Subjects > 1:
 		lines = append(lines,
 			"Outcomes are given as rate (95% interval), count. Intervals resample the subjects.",
