@@ -14,6 +14,7 @@ import (
 	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/task"
+	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
 // Life is how long a challenge can be answered.
@@ -24,8 +25,10 @@ type Challenges struct {
 	Store    *store.Store
 	Profiles *profile.Keeper
 	Policy   policy.Policy
-	Targets  task.Picker
-	Log      *slog.Logger
+	Tasks    task.Picker
+	// Phones says that a phone can reach the issuer.
+	Phones bool
+	Log    *slog.Logger
 }
 
 // Purpose says what passing a challenge leads to.
@@ -37,7 +40,10 @@ const (
 	Prompt Purpose = "prompt"
 	// SignIn takes a paired browser as the first factor. Passing sends it back.
 	SignIn Purpose = "sign-in"
-	// Teach opens an enrolment window in a paired browser, for a fallback factor.
+	// Approve is a phone's part in a SignIn elsewhere. Passing passes that too.
+	Approve Purpose = "approve"
+	// Teach opens an enrolment window, for a fallback factor, in a paired browser
+	// or in a phone that one has handed over to.
 	Teach Purpose = "teach"
 )
 
@@ -45,25 +51,33 @@ const (
 type Demand struct {
 	Purpose Purpose       `json:"purpose"`
 	Request audit.Request `json:"request"`
-	// UserID and Rule are set for a Prompt. Otherwise the paired browser tells
-	// the user, and the rule follows from that.
+	// UserID and Rule are set where the first factor has passed already. Otherwise
+	// the paired browser tells the user, and the rule follows from that.
 	UserID string      `json:"-"`
 	Rule   policy.Rule `json:"rule"`
 	// Level is what a SignIn must reach, unless policy wants more.
 	Level policy.Level `json:"level,omitempty"`
 	// Return is where the browser goes after a SignIn.
 	Return string `json:"return,omitempty"`
+	// Parent is the token of the SignIn that an Approve answers.
+	Parent string `json:"parent,omitempty"`
 }
 
 type state struct {
 	Demand
 	// Device is the browser that the rest belongs to.
-	Device string `json:"device"`
+	Device string          `json:"device"`
+	Kind   sdk.CaptureKind `json:"kind"`
+	// Bound says that the browser was the first factor, so no other can take over.
+	Bound bool `json:"bound,omitempty"`
 	// Try is the task that is being answered, or the last one.
 	Try *try `json:"try,omitempty"`
 	// Why says why behaviour has not let the person through.
-	Why   Why    `json:"why,omitempty"`
-	Proof *Proof `json:"proof,omitempty"`
+	Why     Why    `json:"why,omitempty"`
+	Proof   *Proof `json:"proof,omitempty"`
+	Refused bool   `json:"refused,omitempty"`
+	// Phone is the token of the challenge that was handed to a phone.
+	Phone string `json:"phone,omitempty"`
 	// Approval is the code that ends a Prompt.
 	Approval string `json:"approval,omitempty"`
 	// Window is the token of an enrolment window that a code has opened.
@@ -98,19 +112,22 @@ func (c *Challenges) Nonce(ctx context.Context, token string) (string, error) {
 	return tickets.Nonce(ctx, c.Store, token)
 }
 
-// Open shows where the challenge stands. A Prompt's link may be opened in one
-// browser after another until it is passed; each starts from the beginning.
-func (c *Challenges) Open(ctx context.Context, token string, caller pairing.Caller) (View, error) {
+// Open shows where the challenge stands. A link may be opened in one browser
+// after another until it is passed; each starts from the beginning.
+func (c *Challenges) Open(ctx context.Context, token string, caller pairing.Caller, kind sdk.CaptureKind) (View, error) {
+	if err := task.CheckKind(kind); err != nil {
+		return View{}, err
+	}
 	return c.update(ctx, token, caller, func(v *visit) error {
 		moved := v.Device != caller.Device
-		if moved && (v.Proof != nil || v.Purpose != Prompt && v.user.ID != "") {
+		if moved && (v.Proof != nil || v.Bound) {
 			return errOtherBrowser
 		}
 		if err := v.abandonTry("the page was left"); err != nil || !moved {
 			return err
 		}
-		v.Device, v.Try = caller.Device, nil
-		if v.user.ID == "" {
+		v.Device, v.Kind, v.Try = caller.Device, kind, nil
+		if v.user.ID == "" || v.Refused {
 			return nil
 		}
 		return v.assess()
@@ -150,6 +167,9 @@ func (c *Challenges) update(ctx context.Context, token string, caller pairing.Ca
 		if err := act(v); err != nil {
 			return err
 		}
+		if err := v.tellParent(); err != nil {
+			return err
+		}
 		if err := tickets.Save(v.tx, v.ticket); err != nil {
 			return err
 		}
@@ -166,5 +186,5 @@ func (v *visit) record(r audit.Record) error {
 }
 
 func (v *visit) source() (store.Source, error) {
-	return pairing.Find(v.tx, v.user.ID, v.Device)
+	return v.tx.Source(v.user.ID, v.Device, v.Kind)
 }

@@ -37,7 +37,7 @@ func (c *Challenges) UseCode(ctx context.Context, token string, caller pairing.C
 		}
 		v.pass(Method(kind))
 		if teach || v.Purpose == Teach {
-			v.Window, err = enrolment.OpenWindow(v.tx, v.user, v.Device)
+			v.Window, err = enrolment.OpenWindow(v.tx, v.user, v.Device, v.Kind)
 		}
 		return err
 	})
@@ -75,7 +75,7 @@ func (v *visit) checkCodeInBrowser(code string) (factor.Kind, error) {
 	if kind == "" || err != nil {
 		return "", err
 	}
-	source, err := pairing.Pair(v.tx, v.user, v.Device)
+	source, err := pairing.Pair(v.tx, v.user, v.Device, v.Kind)
 	if err == nil {
 		err = v.tx.ClearTries(source.ID)
 	}

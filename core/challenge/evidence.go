@@ -3,7 +3,6 @@ package challenge
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/fusion"
@@ -11,6 +10,7 @@ import (
 	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
@@ -39,12 +39,13 @@ func (c *Challenges) Finish(ctx context.Context, token string, caller pairing.Ca
 func (c *Challenges) look(ctx context.Context, token string, caller pairing.Caller, events sdk.Events, last bool) (View, error) {
 	var t try
 	var p panel
+	var kind sdk.CaptureKind
 	var elapsed time.Duration
 	if err := c.transact(ctx, c.Store.Read, token, caller, func(v *visit) (err error) {
 		if err := v.expect(caller, Task); err != nil {
 			return err
 		}
-		t, elapsed = *v.Try, v.tx.Now.Sub(v.Try.Shown)
+		t, kind, elapsed = *v.Try, v.Kind, v.tx.Now.Sub(v.Try.Shown)
 		p, err = v.panel()
 		return err
 	}); err != nil {
@@ -53,10 +54,10 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 
 	if !last {
 		var err error
-		if t.Stream, err = t.Stream.Extend(events, maxEvents); err != nil {
+		if t.Stream, err = t.Stream.Extend(kind, events, maxEvents); err != nil {
 			return View{}, err
 		}
-		if t.Stream.EndMs > float64((elapsed + clockSlack).Milliseconds()) {
+		if t.Stream.EndMs() > float64((elapsed + clockSlack).Milliseconds()) {
 			return View{}, refusal.New("The evidence spans more time than has passed.")
 		}
 	}
@@ -70,9 +71,8 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 		})
 	}
 
-	limit := float64(scoring.TimeLimit.Milliseconds())
-	if late := slices.IndexFunc(events.Mouse, func(e sdk.MouseEvent) bool { return e.T > limit }); late >= 0 {
-		events.Mouse, last = events.Mouse[:late], true
+	if limit := float64(scoring.TimeLimit.Milliseconds()); t.Stream.EndMs() > limit {
+		events, last = task.Until(events, limit), true
 	}
 	encoded, err := events.MarshalBinary()
 	if err != nil {
@@ -80,7 +80,7 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 	}
 	before := t.Progress
 	t.Events = append(t.Events, encoded...)
-	t.Progress = scoring.Look(ctx, p.judges, before, scoring.Piece{CaptureKind: sdk.BrowserCursor, Task: &t.Task, Events: events, Last: last})
+	t.Progress = scoring.Look(ctx, p.judges, before, scoring.Piece{CaptureKind: kind, Task: &t.Task, Events: events, Last: last})
 
 	return c.update(ctx, token, caller, func(v *visit) error {
 		v.Try = &t
@@ -124,5 +124,5 @@ func (v *visit) judge(last bool) error {
 	if t.Fused.Outcome == fusion.Unsure && !last {
 		return nil
 	}
-	return v.endTry(fmt.Sprintf("after %.0f s; a match needs %.1f and a mismatch %.1f", t.Stream.EndMs/1000, rates.MatchAt(), rates.MismatchAt()))
+	return v.endTry(fmt.Sprintf("after %.0f s; a match needs %.1f and a mismatch %.1f", t.Stream.EndMs()/1000, rates.MatchAt(), rates.MismatchAt()))
 }

@@ -65,10 +65,9 @@ func (v *visit) identify(user store.User) error {
 		v.user, v.problem = store.User{}, "This account is suspended. Ask your admin."
 		return err
 	}
-	v.ticket.UserID = user.ID
+	v.ticket.UserID, v.Bound = user.ID, true
 	if v.Purpose == Teach {
-		v.Why = Teaching
-		return nil
+		return v.assess()
 	}
 
 	v.Rule = v.Policy.For(policy.Request{Client: v.Request.Client, User: user.Name, Groups: user.Groups})

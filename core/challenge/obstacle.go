@@ -31,15 +31,16 @@ var obstacles = map[Why]struct {
 	outcome fusion.Outcome
 	reason  string
 }{
-	Unpaired:   {fusion.Unenrolled, "this browser is not paired"},
-	Unenrolled: {fusion.Unenrolled, "this browser has no profile"},
-	NoTries:    {fusion.Unsure, "no tries are left, or the negative evidence of earlier ones rules out a match"},
-	CodesOnly:  {fusion.Unavailable, "policy heeds no plugin"},
+	Unpaired:    {fusion.Unenrolled, "this browser is not paired"},
+	Unenrolled:  {fusion.Unenrolled, "this browser has no profile"},
+	NoTries:     {fusion.Unsure, "no tries are left, or the negative evidence of earlier ones rules out a match"},
+	CodesOnly:   {fusion.Unavailable, "no plugin that policy heeds reads this kind of input"},
+	Unavailable: {fusion.Unavailable, "a plugin with a profile here did not start"},
 }
 
 // plugins returns those that the rule heeds.
 func (v *visit) plugins() (heeded []scoring.Plugin) {
-	for _, plugin := range v.Profiles.Plugins {
+	for _, plugin := range v.Profiles.For(v.Kind) {
 		if v.Rule.Heeds(plugin.Description().Name) {
 			heeded = append(heeded, plugin)
 		}
@@ -49,14 +50,19 @@ func (v *visit) plugins() (heeded []scoring.Plugin) {
 
 // obstacle returns what keeps this browser from being shown a task, if anything.
 func (v *visit) obstacle() (Why, error) {
-	if len(v.plugins()) == 0 {
-		return CodesOnly, nil
-	}
 	source, err := v.source()
 	if errors.Is(err, store.ErrNotFound) {
 		return Unpaired, nil
 	} else if err != nil {
 		return "", err
+	}
+	for _, name := range v.Profiles.Down {
+		if profiles, err := profile.Complete(v.tx, source, name); err != nil || len(profiles) > 0 && v.Rule.Heeds(name) {
+			return Unavailable, err
+		}
+	}
+	if len(v.plugins()) == 0 {
+		return CodesOnly, nil
 	}
 	enrolled := 0
 	for _, plugin := range v.plugins() {
@@ -79,6 +85,10 @@ func (v *visit) obstacle() (Why, error) {
 
 // assess sends the person to the fallback if no task can be shown.
 func (v *visit) assess() (err error) {
+	if v.Purpose == Teach {
+		v.Why = Teaching
+		return nil
+	}
 	if v.Why, err = v.obstacle(); err != nil || v.Why == "" {
 		return err
 	}

@@ -64,7 +64,7 @@ func (c *Challenges) Redeem(tx *store.Tx, token, onlyUserID string) (Proof, erro
 	} else if err != nil {
 		return Proof{}, err
 	}
-	reason := "the challenge was cancelled, or its proof expired"
+	reason := "the challenge was cancelled or refused, or its proof expired"
 	if v.proved() {
 		if onlyUserID == "" || onlyUserID == v.user.ID {
 			return *v.Proof, v.end(audit.Granted, fmt.Sprintf("%s level, by a %s", v.Proof.Level, v.Proof.Method))
@@ -79,11 +79,15 @@ func (c *Challenges) Redeem(tx *store.Tx, token, onlyUserID string) (Proof, erro
 
 // Answer takes what was typed at a Prompt: the code that its page showed, or a
 // fallback factor. It returns why the answer was refused, or nothing if the
-// request is granted. A grant ends the challenge, and so does a last refusal.
+// request is granted. A grant ends the challenge, and so does a last refusal. It
+// returns [ErrNotPassed] if the request was refused on its page.
 func (c *Challenges) Answer(tx *store.Tx, token, typed string, last bool) (problem string, err error) {
 	v, err := c.find(tx, token, Prompt)
 	if err != nil {
 		return "", err
+	}
+	if v.Refused {
+		return "", ErrNotPassed
 	}
 	if code := factor.Normalise(typed); len(code) == approvalLength {
 		if v.proved() && subtle.ConstantTimeCompare([]byte(code), []byte(v.Approval)) == 1 {

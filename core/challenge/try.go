@@ -17,8 +17,8 @@ import (
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
-// targetCount is more than anyone clicks within the time limit.
-const targetCount = 120
+// steps is more than anyone clicks or swipes within the time limit.
+const steps = 120
 
 // try is one showing of the task.
 type try struct {
@@ -38,7 +38,7 @@ type try struct {
 
 func (t *try) running() bool { return t != nil && !t.Ended }
 
-// Start charges a try and returns its targets.
+// Start charges a try and returns its task.
 func (c *Challenges) Start(ctx context.Context, token string, caller pairing.Caller, area task.Area) (View, error) {
 	if err := area.Check(); err != nil {
 		return View{}, err
@@ -61,7 +61,7 @@ func (c *Challenges) Start(ctx context.Context, token string, caller pairing.Cal
 		return View{}, outage
 	}
 
-	var targets []sdk.Target
+	var shown *task.Shown
 	view, err := c.update(ctx, token, caller, func(v *visit) error {
 		if err := v.assess(); err != nil || v.Why != "" {
 			return err
@@ -75,14 +75,14 @@ func (c *Challenges) Start(ctx context.Context, token string, caller pairing.Cal
 			v.Try.Fused.Outcome = fusion.Unavailable
 			return v.endTry(fmt.Sprintf("a profile could not be rebuilt: %v", outage))
 		}
-		targets = c.Targets(area, targetCount)
-		v.Try.Task.Targets, v.Try.Basis = targets, p.basis
+		v.Try.Task, v.Try.Basis = c.Tasks(task.For(v.Kind), area, steps), p.basis
+		shown = &task.Shown{Task: v.Try.Task, LimitMs: scoring.TimeLimit.Milliseconds()}
 		if err := v.tx.SaveTry(store.Try{ID: v.Try.ID, SourceID: source.ID}); err != nil {
 			return err
 		}
 		return v.record(audit.Record{Event: audit.TaskShown, Source: source.ID, Reason: "a try was charged"})
 	})
-	view.Targets, view.LimitMs = targets, scoring.TimeLimit.Milliseconds()
+	view.Task = shown
 	return view, err
 }
 

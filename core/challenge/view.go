@@ -8,6 +8,7 @@ import (
 	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
@@ -21,6 +22,7 @@ const (
 	Task     Screen = "task"
 	Code     Screen = "code"
 	Passed   Screen = "passed"
+	Refused  Screen = "refused"
 )
 
 // View is all that the page may know. It never holds a score.
@@ -35,17 +37,23 @@ type View struct {
 	Why     Why      `json:"why,omitempty"`
 	Problem string   `json:"problem,omitempty"`
 	// Retry says that another try is on offer.
-	Retry    bool         `json:"retry,omitempty"`
-	Targets  []sdk.Target `json:"targets,omitempty"`
-	LimitMs  int64        `json:"limitMs,omitempty"`
-	Approval string       `json:"approval,omitempty"`
-	Return   string       `json:"return,omitempty"`
+	Retry  bool            `json:"retry,omitempty"`
+	Kind   sdk.CaptureKind `json:"kind"`
+	Motion bool            `json:"motion,omitempty"`
+	Task   *task.Shown     `json:"task,omitempty"`
+	// Phone says that a phone can take over, and PhonePath where.
+	Phone     bool   `json:"phone,omitempty"`
+	PhonePath string `json:"-"`
+	Approval  string `json:"approval,omitempty"`
+	Return    string `json:"return,omitempty"`
 	// Window is the path of an enrolment page that is open to this browser.
 	Window string `json:"window,omitempty"`
 }
 
 func (v *visit) screen() Screen {
 	switch {
+	case v.Refused:
+		return Refused
 	case v.Proof != nil:
 		return Passed
 	case v.user.ID == "":
@@ -74,6 +82,7 @@ func (v *visit) view() (View, error) {
 	view := View{
 		Screen: v.screen(), Nonce: v.ticket.Nonce, Purpose: v.Purpose, Request: v.Request, User: v.user.Name,
 		Why: v.Why, Problem: v.problem, Approval: factor.Display(v.Approval), Return: v.Return,
+		Kind: v.Kind, Motion: task.WantsMotion(v.plugins()), Phone: v.offersPhone(),
 	}
 	if v.Window != "" {
 		view.Window = enrolment.Path(v.Window)

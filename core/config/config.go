@@ -34,6 +34,9 @@ type Config struct {
 	Listen  string `toml:"listen"`
 	TLSCert string `toml:"tls_cert"`
 	TLSKey  string `toml:"tls_key"`
+	// Phones says that a phone can reach the issuer. It defaults to whether the
+	// issuer is off loopback.
+	Phones bool `toml:"phones"`
 
 	Data    string `toml:"data"`
 	KeyFile string `toml:"key_file"`
@@ -121,6 +124,9 @@ func (c *Config) fillIn() error {
 		}
 	}
 	c.Listen = cmp.Or(c.Listen, defaultListen)
+	if issuer, err := url.Parse(c.Issuer); err == nil && c.lines["phones"] == 0 {
+		c.Phones = !IsLoopback(issuer.Hostname())
+	}
 
 	if c.Host == "" {
 		if c.Host, err = os.Hostname(); err != nil {
@@ -130,7 +136,7 @@ func (c *Config) fillIn() error {
 	c.Host = strings.ToLower(c.Host)
 
 	if c.Plugins == nil {
-		c.Plugins = map[string]Plugin{"mouse": {}}
+		c.Plugins = map[string]Plugin{"mouse": {}, "swipe": {}}
 	}
 	for name, p := range c.Plugins {
 		p.Path = absolute(p.Path)

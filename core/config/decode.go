@@ -147,6 +147,8 @@ func describe(t reflect.Type) string {
 	switch {
 	case t.Kind() == reflect.String:
 		return "text in quotes"
+	case t.Kind() == reflect.Bool:
+		return "true or false, without quotes"
 	case t.Kind() == reflect.Float64:
 		return "a number without quotes, such as 0.01"
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.String:

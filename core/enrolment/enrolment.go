@@ -30,7 +30,7 @@ const (
 type Enrolments struct {
 	Store    *store.Store
 	Profiles *profile.Keeper
-	Targets  task.Picker
+	Tasks    task.Picker
 	// Site names this server in authenticator apps.
 	Site string
 }
@@ -38,7 +38,8 @@ type Enrolments struct {
 // state is an invitation until a fallback factor is set up, and then a window.
 type state struct {
 	// Device is the browser that the rest belongs to.
-	Device string `json:"device"`
+	Device string          `json:"device"`
+	Kind   sdk.CaptureKind `json:"kind"`
 	// Answered is whether the question of consent has been, and Consents how.
 	Answered bool `json:"answered"`
 	Consents bool `json:"consents"`
@@ -79,14 +80,16 @@ type View struct {
 	Token string `json:"token"`
 	Nonce string `json:"nonce"`
 	User  string `json:"user"`
-	// Secret and QR, a PNG, set up an authenticator app.
+	// Secret and TOTPURL set up an authenticator app.
 	Secret        string   `json:"secret,omitempty"`
-	QR            []byte   `json:"qr,omitempty"`
+	TOTPURL       string   `json:"totpUrl,omitempty"`
 	RecoveryCodes []string `json:"recoveryCodes,omitempty"`
 	Progress      float64  `json:"progress"`
 	// Replaces says that finishing drops the oldest profile of this browser.
-	Replaces bool         `json:"replaces,omitempty"`
-	Targets  []sdk.Target `json:"targets,omitempty"`
+	Replaces bool            `json:"replaces,omitempty"`
+	Kind     sdk.CaptureKind `json:"kind"`
+	Motion   bool            `json:"motion,omitempty"`
+	Task     *task.Shown     `json:"task,omitempty"`
 }
 
 // Path is where the page for a token is.
@@ -99,7 +102,10 @@ func (e *Enrolments) Nonce(ctx context.Context, token string) (string, error) {
 
 // Open shows where the enrolment stands. An invitation starts afresh in another
 // browser, so nobody who saw the link earlier knows the secret that is set up.
-func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Caller) (view View, err error) {
+func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Caller, kind sdk.CaptureKind) (view View, err error) {
+	if err := task.CheckKind(kind); err != nil {
+		return View{}, err
+	}
 	err = e.Store.Write(ctx, func(tx *store.Tx) error {
 		t, err := pairing.Ticket(tx, tickets, token, caller)
 		if err != nil {
@@ -109,7 +115,7 @@ func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Call
 			if !t.State.Deadline.IsZero() {
 				return errOtherBrowser
 			}
-			t.State = state{Device: caller.Device}
+			t.State = state{Device: caller.Device, Kind: kind}
 		}
 		view, err = e.save(tx, t)
 		return err
@@ -181,9 +187,9 @@ func (e *Enrolments) screen(s state) Screen {
 		return Factor
 	case len(s.RecoveryCodes) > 0:
 		return Recovery
-	case !s.Consents || len(e.Profiles.Plugins) == 0:
+	case !s.Consents || len(e.Profiles.For(s.Kind)) == 0:
 		return CodesOnly
-	case len(s.Done) < len(e.Profiles.Plugins):
+	case len(e.Profiles.Pending(s.Kind, s.Done)) > 0:
 		return Practice
 	default:
 		return Finished
@@ -199,7 +205,7 @@ func (e *Enrolments) save(tx *store.Tx, t *ticket) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	view := View{Screen: e.screen(t.State), Token: t.Token, Nonce: t.Nonce, User: user.Name, RecoveryCodes: t.State.RecoveryCodes}
+	view := View{Screen: e.screen(t.State), Token: t.Token, Nonce: t.Nonce, User: user.Name, Kind: t.State.Kind, RecoveryCodes: t.State.RecoveryCodes}
 	switch view.Screen {
 	case Factor:
 		err = view.showSecret(t.State.TOTPURL)

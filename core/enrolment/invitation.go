@@ -1,9 +1,7 @@
 package enrolment
 
 import (
-	"bytes"
 	"context"
-	"image/png"
 
 	"github.com/pquerna/otp"
 
@@ -45,14 +43,8 @@ func (v *View) showSecret(totpURL string) error {
 	if err != nil {
 		return err
 	}
-	picture, err := key.Image(400, 400)
-	if err != nil {
-		return err
-	}
-	var encoded bytes.Buffer
-	err = png.Encode(&encoded, picture)
-	v.Secret, v.QR = key.Secret(), encoded.Bytes()
-	return err
+	v.Secret, v.TOTPURL = key.Secret(), totpURL
+	return nil
 }
 
 // Confirm takes the first code from the person's app. That spends the
@@ -80,13 +72,13 @@ func (e *Enrolments) Confirm(ctx context.Context, token string, caller pairing.C
 		if err := tx.Audit(audit.Record{Event: audit.FactorAdded, User: user.Name, Reason: "set up TOTP and recovery codes by invitation"}); err != nil {
 			return err
 		}
-		if _, err := pairing.Pair(tx, user, caller.Device); err != nil {
+		if _, err := pairing.Pair(tx, user, caller.Device, t.State.Kind); err != nil {
 			return err
 		}
 		if _, err := tickets.Take(tx, token); err != nil {
 			return err
 		}
-		window := newWindow(tx, user.ID, state{Device: caller.Device, Answered: true, Consents: t.State.Consents, RecoveryCodes: codes})
+		window := newWindow(tx, user.ID, state{Device: caller.Device, Kind: t.State.Kind, Answered: true, Consents: t.State.Consents, RecoveryCodes: codes})
 		*t = *window
 		return tickets.Add(tx, t)
 	})

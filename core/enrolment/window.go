@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	targetCount = 600
+	steps = 600
 	// maxEvents of one recording are over 6 minutes of unbroken movement at the page's top rate.
 	maxEvents = 200_000
 )
 
 // OpenWindow lets the plugins learn from one paired browser for a while, and
 // returns the token for it. A fallback factor must just have passed there.
-func OpenWindow(tx *store.Tx, user store.User, device string) (string, error) {
+func OpenWindow(tx *store.Tx, user store.User, device string, kind sdk.CaptureKind) (string, error) {
 	consents := user.Consent == ConsentVersion
-	t := newWindow(tx, user.ID, state{Device: device, Answered: consents, Consents: consents})
+	t := newWindow(tx, user.ID, state{Device: device, Kind: kind, Answered: consents, Consents: consents})
 	return t.Token, tickets.Add(tx, t)
 }
 
@@ -40,11 +40,13 @@ func keepOpen(tx *store.Tx, t *ticket) {
 }
 
 func (e *Enrolments) showProgress(tx *store.Tx, t *ticket, view *View) error {
-	source, err := pairing.Find(tx, t.UserID, t.State.Device)
+	source, err := tx.Source(t.UserID, t.State.Device, t.State.Kind)
 	if err != nil {
 		return err
 	}
-	for _, plugin := range e.Profiles.Plugins {
+	plugins := e.Profiles.For(t.State.Kind)
+	view.Motion = task.WantsMotion(plugins)
+	for _, plugin := range plugins {
 		profiles, err := profile.Complete(tx, source, plugin.Description().Name)
 		if err != nil {
 			return err
@@ -55,7 +57,7 @@ func (e *Enrolments) showProgress(tx *store.Tx, t *ticket, view *View) error {
 	return err
 }
 
-// Start begins a recording, and returns targets to click.
+// Start begins a recording, and returns a task for it.
 func (e *Enrolments) Start(ctx context.Context, token string, caller pairing.Caller, area task.Area) (View, error) {
 	if err := area.Check(); err != nil {
 		return View{}, err
@@ -66,7 +68,7 @@ func (e *Enrolments) Start(ctx context.Context, token string, caller pairing.Cal
 		return nil
 	})
 	if err == nil {
-		view.Targets = e.Targets(area, targetCount)
+		view.Task = &task.Shown{Task: e.Tasks(task.For(view.Kind), area, steps)}
 	}
 	return view, err
 }
@@ -82,7 +84,7 @@ func (e *Enrolments) Submit(ctx context.Context, token string, caller pairing.Ca
 			return err
 		}
 		before = t.State
-		source, err = pairing.Find(tx, t.UserID, caller.Device)
+		source, err = tx.Source(t.UserID, caller.Device, t.State.Kind)
 		return err
 	}); err != nil {
 		return View{}, err
@@ -90,7 +92,7 @@ func (e *Enrolments) Submit(ctx context.Context, token string, caller pairing.Ca
 	if before.RecordingID == "" {
 		return View{}, refusal.OutOfTurn
 	}
-	stream, err := before.Stream.Extend(events, maxEvents)
+	stream, err := before.Stream.Extend(before.Kind, events, maxEvents)
 	if err != nil {
 		return View{}, err
 	}

@@ -12,22 +12,17 @@ import (
 // leave one behind each time.
 const maxUntaught = 20
 
-// Find returns the user's source in a browser, or [store.ErrNotFound] if it is not paired.
-func Find(tx *store.Tx, userID, device string) (store.Source, error) {
-	return tx.Source(userID, device, sdk.BrowserCursor)
-}
-
 // Pair returns the user's source in a browser, and makes it if need be. The
 // caller has just seen an invitation or a fallback factor pass in that browser.
-func Pair(tx *store.Tx, user store.User, device string) (store.Source, error) {
-	source, err := Find(tx, user.ID, device)
+func Pair(tx *store.Tx, user store.User, device string, kind sdk.CaptureKind) (store.Source, error) {
+	source, err := tx.Source(user.ID, device, kind)
 	if !errors.Is(err, store.ErrNotFound) {
 		return source, err
 	}
 	if err := makeRoom(tx, user); err != nil {
 		return source, err
 	}
-	source = store.Source{ID: store.NewID(), UserID: user.ID, Device: device, CaptureKind: sdk.BrowserCursor, PairedAt: tx.Now}
+	source = store.Source{ID: store.NewID(), UserID: user.ID, Device: device, CaptureKind: kind, PairedAt: tx.Now}
 	if err := tx.AddSource(source); err != nil {
 		return source, err
 	}

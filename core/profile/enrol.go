@@ -36,7 +36,7 @@ func unfinished(tx *store.Tx, source store.Source, plugin string) (store.Profile
 // plugins named in done have their profile already.
 func (k *Keeper) Progress(tx *store.Tx, source store.Source, done []string) (float64, error) {
 	progress := 1.0
-	for _, plugin := range k.pending(done) {
+	for _, plugin := range k.Pending(source.CaptureKind, done) {
 		p, err := unfinished(tx, source, plugin.Description().Name)
 		if err != nil {
 			return 0, err
@@ -46,8 +46,9 @@ func (k *Keeper) Progress(tx *store.Tx, source store.Source, done []string) (flo
 	return progress, nil
 }
 
-func (k *Keeper) pending(done []string) []scoring.Plugin {
-	return slices.DeleteFunc(slices.Clone(k.Plugins), func(p scoring.Plugin) bool { return slices.Contains(done, p.Description().Name) })
+// Pending returns the plugins for a capture kind that are not named in done.
+func (k *Keeper) Pending(kind sdk.CaptureKind, done []string) []scoring.Plugin {
+	return slices.DeleteFunc(k.For(kind), func(p scoring.Plugin) bool { return slices.Contains(done, p.Description().Name) })
 }
 
 // Extend adds events to the enrolment on a source, for each plugin not named in
@@ -55,7 +56,7 @@ func (k *Keeper) pending(done []string) []scoring.Plugin {
 // until the drafts are given to [Keep].
 func (k *Keeper) Extend(ctx context.Context, source store.Source, done []string, recordingID string, events sdk.Events) ([]Draft, error) {
 	var drafts []Draft
-	for _, plugin := range k.pending(done) {
+	for _, plugin := range k.Pending(source.CaptureKind, done) {
 		description := plugin.Description()
 		encoded, err := events.Only(description.Sources).MarshalBinary()
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
@@ -20,9 +21,15 @@ var ErrUnavailable = errors.New("plugin unavailable")
 
 // Keeper looks after the profiles of all users.
 type Keeper struct {
-	Store *store.Store
-	// Plugins are those that judge the task of clicking targets.
+	Store   *store.Store
 	Plugins []scoring.Plugin
+	// Down names the configured plugins that did not start.
+	Down []string
+}
+
+// For returns the plugins that judge the task of a capture kind.
+func (k *Keeper) For(kind sdk.CaptureKind) []scoring.Plugin {
+	return slices.DeleteFunc(slices.Clone(k.Plugins), func(p scoring.Plugin) bool { return p.Description().Task != task.For(kind) })
 }
 
 // Draft is the next revision of a profile, not yet saved.
@@ -89,7 +96,7 @@ func Complete(tx *store.Tx, source store.Source, plugin string) ([]store.Profile
 // Refresh rebuilds those of a source's profiles that were made by another model
 // version, so that an upgrade makes nobody enrol again.
 func (k *Keeper) Refresh(ctx context.Context, source store.Source) error {
-	for _, plugin := range k.Plugins {
+	for _, plugin := range k.For(source.CaptureKind) {
 		description := plugin.Description()
 		var profiles []store.Profile
 		if err := k.Store.Read(ctx, func(tx *store.Tx) (err error) {

@@ -84,6 +84,12 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	return s, nil
 }
 
+// Exists reports whether a folder may hold a store.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, databaseFile))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // create makes the key first, so that no database ever exists without one.
 // SQLite gives its other files the mode of the database.
 func create(path, keyFile string) error {

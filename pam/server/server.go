@@ -138,6 +138,8 @@ func (s *Server) answer(tx *store.Tx, a api.Answer) (api.Reply, error) {
 	last := t.State.Answers >= maxAnswers
 	problem, err := s.Challenges.Answer(tx, t.State.Challenge, a.Text, last)
 	switch {
+	case errors.Is(err, challenge.ErrNotPassed):
+		return api.Reply{Verdict: api.Deny}, nil
 	case err != nil:
 		return api.Reply{}, err
 	case problem == "":

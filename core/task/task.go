@@ -1,0 +1,90 @@
+// Package task makes the built-in tasks, and bounds the evidence that comes back
+// from them.
+package task
+
+import (
+	crypto "crypto/rand"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const (
+	radius = 24
+	// minHop keeps successive targets far enough apart to need a movement.
+	minHop = 5 * radius
+	// longestRun of swipes in one direction, as when paging or scrolling.
+	longestRun = 3
+
+	minWidth, minHeight = 280, 200
+	maxSide             = 16_384
+)
+
+// For names the task that a browser shows for a capture kind, if there is one.
+func For(kind sdk.CaptureKind) string {
+	return map[sdk.CaptureKind]string{sdk.BrowserCursor: sdk.TaskTargets, sdk.Touchscreen: sdk.TaskSwipes}[kind]
+}
+
+// CheckKind refuses a capture kind that no browser has.
+func CheckKind(kind sdk.CaptureKind) error {
+	if For(kind) == "" {
+		return refusal.New("A browser's capture kind is %s or %s.", sdk.BrowserCursor, sdk.Touchscreen)
+	}
+	return nil
+}
+
+// Area is the part of a page in which the task is shown, in CSS pixels.
+type Area struct {
+	Width  float64 `json:"width"`
+	Height float64 `json:"height"`
+}
+
+// Check refuses an area that cannot hold a task.
+func (a Area) Check() error {
+	if a.Width >= minWidth && a.Height >= minHeight && a.Width <= maxSide && a.Height <= maxSide {
+		return nil
+	}
+	return refusal.New("The task needs an area of at least %d by %d pixels, and at most %d a side. Resize the window.", minWidth, minHeight, maxSide)
+}
+
+// Picker makes the named task with n steps, in an area that passed [Area.Check].
+type Picker func(name string, area Area, n int) sdk.Task
+
+// Random is the Picker for everything but tests. Nobody can predict its steps.
+func Random(name string, area Area, n int) sdk.Task {
+	var seed [32]byte
+	crypto.Read(seed[:])
+	random := rand.New(rand.NewChaCha8(seed)) //nolint:gosec // ChaCha8 with a secret seed is cryptographically strong.
+	if name == sdk.TaskSwipes {
+		return sdk.Task{Swipes: swipes(random, n)}
+	}
+	return sdk.Task{Targets: targets(random, area, n)}
+}
+
+func targets(random *rand.Rand, area Area, n int) []sdk.Target {
+	within := func(side float64) float64 { return math.Round(radius + random.Float64()*(side-2*radius)) }
+	picked := make([]sdk.Target, 0, n)
+	last := sdk.Target{X: area.Width / 2, Y: area.Height / 2}
+	for len(picked) < n {
+		next := sdk.Target{X: within(area.Width), Y: within(area.Height), Radius: radius}
+		if math.Hypot(next.X-last.X, next.Y-last.Y) >= minHop {
+			picked, last = append(picked, next), next
+		}
+	}
+	return picked
+}
+
+func swipes(random *rand.Rand, n int) []sdk.Direction {
+	directions := []sdk.Direction{sdk.Leftward, sdk.Rightward, sdk.Upward, sdk.Downward}
+	var picked []sdk.Direction
+	for len(picked) < n {
+		next := directions[random.IntN(len(directions))]
+		if len(picked) == 0 || next != picked[len(picked)-1] {
+			picked = append(picked, slices.Repeat([]sdk.Direction{next}, 1+random.IntN(longestRun))...)
+		}
+	}
+	return picked[:n]
+}
