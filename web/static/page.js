@@ -1,0 +1,91 @@
+// What the enrolment and challenge pages share. Text only ever reaches the page
+// through textContent.
+
+/** @typedef {"browser-cursor" | "touchscreen"} Kind */
+
+/** @type {Kind} */
+export const kindHere = matchMedia("(pointer: coarse)").matches ? "touchscreen" : "browser-cursor";
+
+/**
+ * @template {HTMLElement} [T=HTMLElement]
+ * @param {string} id
+ * @param {new () => T} [type]
+ * @returns {T}
+ */
+export function element(id, type) {
+  const found = document.getElementById(id);
+  if (!(found instanceof (type ?? HTMLElement))) {
+    throw new Error(`The page lacks #${id}. Reload it.`);
+  }
+  return /** @type {T} */ (found);
+}
+
+/** @param {string} selector */
+export function every(selector) {
+  return /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} text
+ */
+export function withText(tag, text) {
+  const made = document.createElement(tag);
+  made.textContent = text;
+  return made;
+}
+
+/** @param {string} [text] */
+export function showProblem(text) {
+  element("problem").textContent = text ?? "";
+  element("problem").hidden = !text;
+}
+
+/**
+ * Shows one screen, and moves the keyboard's focus to it.
+ * @param {string} name
+ * @param {{kind: Kind, user?: string}} view
+ */
+export function showScreen(name, view) {
+  for (const part of every("[data-for]")) {
+    part.hidden = part.dataset.for !== view.kind;
+  }
+  for (const field of every("[data-field=user]")) {
+    field.textContent = view.user ?? "";
+  }
+  for (const screen of every("[data-screen]")) {
+    const wasHidden = screen.hidden;
+    screen.hidden = screen.dataset.screen !== name;
+    if (wasHidden && !screen.hidden) {
+      /** @type {HTMLElement | null} */ (screen.querySelector("#code") ?? screen.querySelector("h1"))?.focus();
+    }
+  }
+  document.dispatchEvent(new CustomEvent("tacit:screen", { detail: { ...view, screen: name } }));
+}
+
+let busy = false;
+
+/**
+ * Makes a listener of an action. It ignores a second click while the first is
+ * under way, and shows what went wrong.
+ * @param {() => Promise<unknown> | void} action
+ * @returns {(event?: Event) => Promise<void>}
+ */
+export function act(action) {
+  return async (event) => {
+    event?.preventDefault();
+    if (busy) {
+      return;
+    }
+    busy = true;
+    showProblem();
+    try {
+      await action();
+    } catch (error) {
+      showProblem(error instanceof Error ? error.message : String(error));
+    } finally {
+      busy = false;
+    }
+  };
+}
