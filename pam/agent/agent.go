@@ -24,6 +24,8 @@ type Options struct {
 	Server string
 	// Log never receives an answer. Nil means [slog.Default].
 	Log *slog.Logger
+	// Ready, if set, is called once the socket accepts connections.
+	Ready func()
 }
 
 type limits struct {
@@ -59,6 +61,9 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	a := newAgent(opts, defaultLimits, lookUp)
 	a.log.Info("host agent listening", "socket", opts.Socket, "server", opts.Server)
+	if opts.Ready != nil {
+		opts.Ready()
+	}
 	a.serve(ctx, listener)
 	return nil
 }

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/store"
+)
+
+func init() {
+	var filter store.AuditFilter
+	var since time.Duration
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Print the decisions and changes, with their reasons, oldest first",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if since < 0 || filter.Last < 0 {
+				return errors.New("--since and --last cannot be negative")
+			}
+			if since > 0 {
+				filter.Since = time.Now().Add(-since)
+			}
+			out := bufio.NewWriter(cmd.OutOrStdout())
+			write := func(r audit.Record) error {
+				if asJSON {
+					return json.NewEncoder(out).Encode(r)
+				}
+				_, err := fmt.Fprintln(out, auditLine(r))
+				return err
+			}
+			return errors.Join(withStore(cmd.Context(), func(_ *config.Config, s *store.Store) error {
+				return s.Read(cmd.Context(), func(tx *store.Tx) error { return tx.EachAudit(filter, write) })
+			}), out.Flush())
+		},
+	}
+	cmd.Flags().StringVar(&filter.User, "user", "", "only records about `NAME`")
+	cmd.Flags().DurationVar(&since, "since", 0, "only records no older than a `DURATION`, such as 24h")
+	cmd.Flags().IntVar(&filter.Last, "last", 0, "only the newest `N` records")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
+	root.AddCommand(cmd)
+}
+
+// auditLine quotes whatever a caller or a plugin wrote, so that it cannot forge a line.
+func auditLine(r audit.Record) string {
+	var line strings.Builder
+	fmt.Fprintf(&line, "%s  %-12s %-10s %s", when(r.Time), r.Event, cmp.Or(r.User, "-"), strconv.Quote(r.Reason))
+	if b := r.Behaviour; b != nil {
+		fmt.Fprintf(&line, " outcome=%s score=%+.1f", b.Outcome, b.Ratio)
+		if b.Carried != 0 {
+			fmt.Fprintf(&line, " carried=%+.1f", b.Carried)
+		}
+		for _, part := range b.Parts {
+			fmt.Fprintf(&line, " %s=%q", part.Plugin, strings.Join(append([]string{fmt.Sprintf("%s, %+.1f", part.Status, part.Ratio)}, part.Reasons...), "; "))
+		}
+	}
+	q := r.Request
+	for _, field := range [][2]string{
+		{"service", q.Service}, {"account", q.Account}, {"host", q.Host}, {"client", q.Client}, {"from", q.Origin},
+		{"policy", r.Policy}, {"source", r.Source}, {"request", q.ID},
+	} {
+		if field[1] != "" {
+			fmt.Fprintf(&line, " %s=%q", field[0], field[1])
+		}
+	}
+	return line.String()
+}

@@ -1,0 +1,155 @@
+// Package demo runs the server, the host agent and a sample application on
+// loopback, for one person to try. It shows one-time codes and scores to anyone
+// who asks, so it protects nothing.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/user"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tacit-auth/tacit/core/account"
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/internal/server"
+	"github.com/tacit-auth/tacit/internal/socket"
+	"github.com/tacit-auth/tacit/oidc"
+	"github.com/tacit-auth/tacit/pam/agent"
+)
+
+// Options are the demo's flags, and what tests change in its server.
+type Options struct {
+	Listen string
+	Data   string
+	// Phone offers QR codes, for a phone that reaches the port through a cable.
+	Phone bool
+	// Server's Config and Script are filled in.
+	Server server.Options
+	// Ready is called once everything answers.
+	Ready func(Running)
+}
+
+// Running says how to reach a demo.
+type Running struct {
+	Server     *server.Server
+	Issuer     string
+	Invitation string
+	ConfigFile string
+	PAMSocket  string
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, o Options) error {
+	if host, _, err := net.SplitHostPort(o.Listen); err != nil || host != "127.0.0.1" && host != "localhost" && host != "::1" {
+		return fmt.Errorf("the demo listens on loopback only, and %q is not that\nhint: use --listen 127.0.0.1:PORT", o.Listen)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.Listen)
+	if err != nil {
+		return fmt.Errorf("%w\nhint: choose another port with --listen 127.0.0.1:PORT", err)
+	}
+	defer listener.Close()
+	r := Running{Issuer: fmt.Sprintf("http://localhost:%d", listener.Addr().(*net.TCPAddr).Port), ConfigFile: filepath.Join(o.Data, "tacit.toml")}
+	c, err := configure(r.ConfigFile, r.Issuer)
+	if err != nil {
+		return err
+	}
+	c.Phones = c.Phones || o.Phone
+	if socket.CheckPath("server", c.HostSocket) != nil {
+		short, err := os.MkdirTemp("", "tacit-demo-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(short)
+		c.HostSocket = filepath.Join(short, "host.sock")
+	}
+	r.PAMSocket = filepath.Join(filepath.Dir(c.HostSocket), "pam.sock")
+
+	o.Server.Config, o.Server.Script = c, scriptPath
+	if r.Server, err = server.New(ctx, o.Server); err != nil {
+		return err
+	}
+	defer r.Server.Close()
+	provider, err := oidc.New(ctx, c.Issuer, c.Clients, r.Server.Challenges)
+	if err != nil {
+		return err
+	}
+	provider.Register(r.Server.Mux, r.Server.Admit)
+	newApplication(r, listener.Addr(), o.Server.Log).register(r.Server.Mux, r.Server.Admit)
+	if r.Invitation, err = invite(ctx, r.Server.Store, c); err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return r.Server.Run(ctx, listener, func() {
+			group.Go(func() error {
+				return agent.Run(ctx, agent.Options{Socket: r.PAMSocket, Server: c.HostSocket, Log: o.Server.Log, Ready: func() { o.Ready(r) }})
+			})
+		})
+	})
+	return group.Wait()
+}
+
+// invite returns a link for the first of demo, demo2 and so on who has no factor
+// yet. The first is linked to the Unix account that runs the demo.
+func invite(ctx context.Context, s *store.Store, c *config.Config) (link string, err error) {
+	err = s.Write(ctx, func(tx *store.Tx) error {
+		var links account.Links
+		if me, err := user.Current(); err == nil {
+			unix := store.UnixAccount{Name: me.Username, Host: c.Host}
+			if _, err := tx.UserOf(unix); errors.Is(err, store.ErrNotFound) {
+				links.Unix = []store.UnixAccount{unix}
+			}
+		}
+		for n, name := 1, "demo"; ; n, name = n+1, fmt.Sprint("demo", n+1) {
+			if existing, err := tx.UserNamed(name); err == nil && existing.Suspended {
+				continue
+			}
+			token, err := account.Invite(tx, name, links)
+			if link = c.Issuer + enrolment.Path(token); !errors.Is(err, account.ErrEnrolled) {
+				return err
+			}
+		}
+	})
+	return link, err
+}
+
+// Print tells a newcomer what to do. Bin is the folder of the built programs.
+func (r Running) Print(w io.Writer, bin string) {
+	fmt.Fprintf(w, `Tacit's demo is running. It gives its one-time codes to anyone on this machine, so it protects nothing.
+
+1. Enrol, with your own mouse:
+     %s
+2. Step up in the sample application, then hand the mouse to someone else:
+     %s/demo/
+3. Try the PAM module in another terminal. It needs no root and changes no PAM file:
+     %s --socket %s
+4. See what was decided, and why:
+     %s --config %s audit
+
+Stop with Ctrl-C. An earlier enrolment still holds.
+`, r.Invitation, r.Issuer, quote(filepath.Join(bin, "tacit-pam-try")), quote(r.PAMSocket), quote(filepath.Join(bin, "tacit")), quote(r.ConfigFile))
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// quote makes a path absolute, and one word for a shell.
+func quote(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if plainWord.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}

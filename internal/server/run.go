@@ -1,0 +1,83 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tacit-auth/tacit/internal/socket"
+	pam "github.com/tacit-auth/tacit/pam/server"
+	"github.com/tacit-auth/tacit/web"
+)
+
+const (
+	sweepEvery   = time.Minute
+	shutdownWait = 5 * time.Second
+)
+
+// Run serves browsers on listener, and the host agent on its socket, until ctx
+// ends. It calls ready once both accept connections.
+func (s *Server) Run(ctx context.Context, listener net.Listener, ready func()) error {
+	defer listener.Close()
+	if s.config.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(s.config.TLSCert, s.config.TLSKey)
+		if err != nil {
+			return s.config.Mistake("tls_cert", "%w", err)
+		}
+		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+	}
+	if err := socket.CheckPath("server", s.config.HostSocket); err != nil {
+		return s.config.Mistake("host_socket", "%w", err)
+	}
+	// The socket's mode lets in root and the server's own account, and nobody else.
+	hostListener, err := socket.Listen(ctx, s.config.HostSocket)
+	if err != nil {
+		return err
+	}
+	host := &pam.Server{Challenges: s.Challenges, Issuer: s.config.Issuer, Host: s.config.Host}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.serve(ctx, listener, web.Guard(s.issuer, s.Mux)) })
+	group.Go(func() error { return s.serve(ctx, hostListener, host.Handler()) })
+	group.Go(func() error { s.sweep(ctx); return nil })
+	ready()
+	return group.Wait()
+}
+
+func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownWait)
+	defer cancel()
+	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}
+
+func (s *Server) sweep(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := s.Store.Sweep(ctx); err != nil && ctx.Err() == nil {
+			s.log.Error("expired challenges could not be deleted", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(sweepEvery):
+		}
+	}
+}
