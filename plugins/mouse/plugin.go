@@ -1,0 +1,122 @@
+// Package mouse is the plugin that recognises people by how they move a mouse.
+// docs/mouse.md has the method, the settings and the limits.
+package mouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/tacit-auth/tacit/plugins/mouse/curve"
+	"github.com/tacit-auth/tacit/plugins/mouse/guard"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// Evidence is counted in curves that have a path.
+const (
+	// enrolEvidence is two to three minutes of clicking targets.
+	enrolEvidence = 110
+	// leastEvidence gives a template, though one with weak ratios.
+	leastEvidence = 10
+	judgeEvidence = 3
+)
+
+// Plugin implements [sdk.Plugin]. The zero value is ready to be configured.
+type Plugin struct {
+	method method
+}
+
+var errUnconfigured = errors.New("the mouse plugin was called before Configure")
+
+// Configure takes one setting, method, which is "default" or "hinbarji".
+func (p *Plugin) Configure(_ context.Context, document string) error {
+	const hint = "\nhint: the only setting is method, which is \"default\" or \"hinbarji\""
+	settings := struct {
+		Method string `toml:"method"`
+	}{Method: "default"}
+	err := toml.NewDecoder(strings.NewReader(document)).DisallowUnknownFields().Decode(&settings)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		return fmt.Errorf("%w: unknown setting %q%s", sdk.ErrBadInput, strings.Join(unknown.Errors[0].Key(), "."), hint)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w%s", sdk.ErrBadInput, err, hint)
+	}
+	load, known := methods[settings.Method]
+	if !known {
+		return fmt.Errorf("%w: unknown method %q%s", sdk.ErrBadInput, settings.Method, hint)
+	}
+	m, err := load()
+	if err != nil {
+		return fmt.Errorf("the built-in model cannot be read: %w\nhint: run make model, then make build", err)
+	}
+	p.method = m
+	return nil
+}
+
+// Describe implements [sdk.Plugin].
+func (p *Plugin) Describe(context.Context) (sdk.Description, error) {
+	if p.method.version == "" {
+		return sdk.Description{}, errUnconfigured
+	}
+	return sdk.Description{
+		Name: "mouse", Version: "0.1.0", ModelVersion: p.method.version,
+		Sources: []sdk.Source{sdk.Mouse}, CaptureKinds: []sdk.CaptureKind{sdk.BrowserCursor},
+		EnrolEvidence: enrolEvidence, JudgeEvidence: judgeEvidence, Task: sdk.TaskTargets,
+		ReplayHits: guard.ReplayHits, ReplayShare: guard.ReplayShare,
+	}, nil
+}
+
+// Enrol implements [sdk.Plugin].
+func (p *Plugin) Enrol(ctx context.Context, req sdk.EnrolRequest) (sdk.Enrolment, error) {
+	if p.method.version == "" {
+		return sdk.Enrolment{}, errUnconfigured
+	}
+	var enrolment sdk.Enrolment
+	owner := curves(req.Owner)
+	for i := range owner {
+		if owner[i].Travels() {
+			enrolment.Evidence++
+		}
+		if outline, distinctive := guard.Trace(&owner[i]); distinctive {
+			enrolment.Fingerprints = outline.Fingerprints(enrolment.Fingerprints, &owner[i])
+		}
+	}
+	slices.Sort(enrolment.Fingerprints)
+	enrolment.Fingerprints = slices.Compact(enrolment.Fingerprints)
+	if enrolment.Evidence >= leastEvidence && ctx.Err() == nil {
+		enrolment.Template = p.method.enrol(owner, curves(req.Cohort))
+	}
+	return enrolment, ctx.Err()
+}
+
+func curves(recordings []sdk.Events) []curve.Curve {
+	var all []curve.Curve
+	for _, recording := range recordings {
+		all = append(all, curve.All(recording.Mouse)...)
+	}
+	return all
+}
+
+// Score implements [sdk.Plugin].
+func (p *Plugin) Score(_ context.Context, req sdk.ScoreRequest) (sdk.Score, error) {
+	if p.method.version == "" {
+		return sdk.Score{}, errUnconfigured
+	}
+	owner, err := p.method.open(req.Template)
+	if err != nil {
+		return sdk.Score{}, fmt.Errorf("%w: the template cannot be read: %w\nhint: rebuild the profile", sdk.ErrBadInput, err)
+	}
+	s := newStream(owner, req.Task)
+	if err := s.resume(p.method.version, req.State); err != nil {
+		return sdk.Score{}, fmt.Errorf("%w: the state cannot be read: %w\nhint: start the stream again", sdk.ErrBadInput, err)
+	}
+	s.cutter.Feed(req.Events.Mouse, s.take)
+	if req.Last {
+		s.cutter.Flush(s.take)
+	}
+	return s.report(p.method.version), nil
+}
