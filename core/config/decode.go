@@ -2,8 +2,12 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"maps"
 	"reflect"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,20 +59,23 @@ func (c *Config) index(text []byte) error {
 	var parser unstable.Parser
 	parser.Reset(text)
 	line, counted := 1, 0
+	entries, spelling := map[string]int{}, map[string]string{}
 	var visit func(table string, node *unstable.Node) (string, error)
 	visit = func(table string, node *unstable.Node) (string, error) {
 		key := table
 		for parts := node.Key(); parts.Next(); {
 			offset := int(parts.Node().Raw.Offset)
 			line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
-			key = strings.TrimPrefix(key+"."+strings.ToLower(string(parts.Node().Data)), ".")
+			part := string(parts.Node().Data)
+			key = strings.TrimPrefix(key+"."+strings.ToLower(part), ".")
+			if first, seen := spelling[key]; seen && first != part {
+				return "", c.mistakeAt(line, "%q is also written as %q\nhint: keep one", part, first)
+			}
+			spelling[key] = part
 		}
 		if node.Kind == unstable.ArrayTable {
-			key += "." + strconv.Itoa(c.lines["#"+key])
-			c.lines["#"+key[:strings.LastIndex(key, ".")]]++
-		}
-		if first := c.lines[key]; first != 0 {
-			return "", c.mistakeAt(line, "%q is already set on line %d, in another letter case", key, first)
+			entries[key]++
+			key += "." + strconv.Itoa(entries[key]-1)
 		}
 		c.lines[key] = line
 		if node.Kind != unstable.KeyValue {
@@ -91,8 +98,16 @@ func (c *Config) index(text []byte) error {
 			return err
 		}
 	}
+	// The decoder would take one table for a list of one, whose keys no check finds.
+	for _, key := range slices.Sorted(maps.Keys(c.lines)) {
+		if list := singleTable.FindStringSubmatch(key); list != nil {
+			return c.mistakeAt(cmp.Or(c.lines[list[1]], c.lines[key]), "%s must be tables with a header in double brackets", list[1])
+		}
+	}
 	return parser.Error()
 }
+
+var singleTable = regexp.MustCompile(`^(policy|client)\.\D`)
 
 func eachInlineKey(key string, value *unstable.Node, visit func(table string, node *unstable.Node) error) (err error) {
 	for i, children := 0, value.Children(); err == nil && children.Next(); i++ {

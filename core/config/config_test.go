@@ -1,0 +1,108 @@
+package config_test
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/policy"
+)
+
+func TestAMistakeIsNamedWithItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"\nisuer = 'x'": `:2: unknown key "isuer"` + "\nhint: the keys here are issuer, ",
+		"[[policy]]\nname='a'\n[[policy]]\nmod = 'observe'":             `:4: unknown key "policy.mod"` + "\nhint: the keys here are name, ",
+		"[plugins.mouse]\nmethod = 'hinbarji'":                          `:2: unknown key "plugins.mouse.method"` + "\nhint: the keys here are path, settings",
+		"[[polcy]]\nmode = 'observe'":                                   `:1: unknown key "polcy"`,
+		"data = 'a'\ndata = 'b'":                                        `:2: key data is already defined`,
+		"[[policy]]\nmode = 'enforce'\nMode = 'exempt'":                 `:3: "Mode" is also written as "mode"`,
+		"[[policy]]\nusers=['a']\n[[Policy]]":                           `:3: "Policy" is also written as "policy"`,
+		"\npolicy.false_accept = 1":                                     `:2: policy must be tables`,
+		"[[policy]]\nmode = observe":                                    `:2: `,
+		"[[policy]]\n\nservices = 'sudo'":                               `:3: policy.services must be a list`,
+		"[[policy]]\nfalse_accept = '1%'":                               `:2: policy.false_accept must be a number`,
+		"[policy]\nmode = 'observe'":                                    `:1: policy must be tables with a header in double brackets`,
+		"[[policy]]\nusers=['a']\n[[policy]]\n\nmode = 'obserf'":        `:5: policy "rule 2" has mode "obserf"`,
+		"policy = [{users=['a']},\n{mode='x'}]":                         `:2: policy "rule 2" has mode "x"`,
+		"[[policy]]\nmode = ''":                                         `:2: policy "rule 1" has mode ""`,
+		"[[policy]]\nfalse_accept = 1":                                  `:2: policy "rule 1" has false_accept = 1,`,
+		"[[policy]]\nfalse_accept = 0":                                  `:2: policy "rule 1" has false_accept = 0,`,
+		"[[policy]]\nfalse_accept = nan":                                `:2: policy "rule 1" has false_accept = NaN,`,
+		"[[policy]]\nname = 'sudo'\nplugins = ['mose']":                 `:3: policy "sudo" uses plugin "mose", which is not configured`,
+		"[[policy]]\nusers = []\nmode = 'exempt'":                       `:2: policy "rule 1" has an empty list of users`,
+		"[[policy]]\nservices = ['sudo, sshd']":                         `:2: policy "rule 1" lists "sudo, sshd"`,
+		"[[policy]]\nservices = ['*']":                                  `:2: policy "rule 1" lists "*"`,
+		"[[policy]]\nclients = ['wiki']":                                `:2: policy "rule 1" names client "wiki", which is not configured`,
+		"[[policy]]\nservices = ['sudo']\nacr = 'confirmed'":            `:3: policy "rule 1" is for PAM`,
+		"[[policy]]\nmode = 'observe'\n[[policy]]\nservices = ['sudo']": `:3: policy "rule 2" never applies`,
+		"issuer = 'http://tacit.example'":                               `:1: issuer "http://tacit.example" must be https`,
+		"issuer = 'https://tacit.example/a'":                            `:1: issuer`,
+		"\nlisten = ':80'":                                              `:2: listen ":80" would serve plain HTTP`,
+		"[[client]]\nid = 'a'\nsecret = ''":                             `:3: the secret of client "a" is shorter`,
+		"[[client]]\nid = 'a'\nredirect_uris = ['http://a.example/']":   `:3: redirect URI`,
+	} {
+		if _, err := config.Parse("tacit.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), "tacit.toml"+want) {
+			t.Errorf("%q\n got %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+const sample = `data = "state"
+[[policy]]
+name = "roll-out"
+services = ["sudo"]
+groups = ["staff"]
+mode = "observe"
+[[policy]]
+plugins = []
+`
+
+func TestAFileMeansTheSameAsPeopleSaveIt(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"clean":             sample,
+		"Windows line ends": strings.ReplaceAll(sample, "\n", "\r\n"),
+		"byte order mark":   "\ufeff" + sample,
+		"capitals":          strings.NewReplacer("mode", "Mode", "observe", "Observe", "sudo", "SUDO", "staff", "Staff").Replace(sample),
+	} {
+		file := filepath.Join(dir, "tacit.toml")
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		c, err := config.Load(file)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		want := policy.Policy{
+			{Name: "roll-out", Services: []string{"sudo"}, Groups: []string{"staff"}, Mode: policy.Observe},
+			{Name: "rule 2", Plugins: []string{}},
+		}
+		if !reflect.DeepEqual(c.Policy, want) || c.KeyFile != filepath.Join(dir, "state", "key") {
+			t.Errorf("%s: got %#v", name, c)
+		}
+	}
+}
+
+func TestPhonesAreOfferedOffLoopbackUnlessTheFileSays(t *testing.T) {
+	for text, want := range map[string]bool{
+		"": false, "phones = true": true, "issuer = 'https://localhost'": false,
+		"issuer = 'https://tacit.example'": true, "issuer = 'https://tacit.example'\nphones = false": false,
+	} {
+		if c, err := config.Parse("tacit.toml", []byte(text)); err != nil || c.Phones != want {
+			t.Errorf("%q: %+v, %v", text, c, err)
+		}
+	}
+}
+
+func FuzzEveryErrorNamesTheFile(f *testing.F) {
+	f.Add(sample)
+	f.Add("policy = [{users=['a']}]\n[plugins.mouse.settings]\na.b = [[{c=1}]]\n[[plugins.mouse.settings.d]]\n[[plugins.mouse.settings.d]]")
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := config.Parse("tacit.toml", []byte(text)); err != nil && !strings.HasPrefix(err.Error(), "tacit.toml:") {
+			t.Fatal(err)
+		}
+	})
+}

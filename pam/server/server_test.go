@@ -1,0 +1,148 @@
+package server_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/account"
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/enginetest"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/pam/server"
+)
+
+type agent struct {
+	*enginetest.Engine
+	host string
+}
+
+func (a agent) post(path string, call any) (reply api.Reply) {
+	body, err := json.Marshal(call)
+	a.Check(err)
+	w := httptest.NewRecorder()
+	(&server.Server{Challenges: a.Challenges, Issuer: "https://tacit.example", Host: a.host}).Handler().
+		ServeHTTP(w, httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body)))
+	a.Check(json.Unmarshal(w.Body.Bytes(), &reply))
+	return reply
+}
+
+func (a agent) begin(user string) api.Reply {
+	return a.post(api.BeginPath, api.Begin{Service: "sudo", User: user, Groups: []string{"wheel"}, RemoteHost: "far\x1b[2J\u202eaway"})
+}
+
+func (a agent) answer(prompt api.Reply, text string) api.Verdict {
+	return a.post(api.AnswerPath, api.Answer{Request: prompt.Request, Text: text}).Verdict
+}
+
+func (a agent) follow(prompt api.Reply) *enginetest.Page {
+	return a.Open(regexp.MustCompile(`https://tacit.example/c/(\w+)`).FindStringSubmatch(prompt.Prompt)[1], "laptop")
+}
+
+func setUp(t *testing.T) (agent, *enginetest.Person) {
+	t.Parallel()
+	a := agent{enginetest.New(t), enginetest.Host}
+	return a, a.Enrol("owner", "laptop")
+}
+
+func want(t *testing.T, got, want api.Verdict) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("got %s, want %s", got, want)
+	}
+}
+
+func TestEveryFirstVerdictIsAuditedWithItsReason(t *testing.T) {
+	a, _ := setUp(t)
+	a.Invite("invited")
+	suspended := a.Enrol("suspended", "laptop")
+	a.Write(func(tx *store.Tx) error { return account.Suspend(tx, suspended.User) })
+	for mode, verdicts := range map[policy.Mode][]api.Verdict{
+		policy.Enforce: {api.Prompt, api.NoFactor, api.NoFactor, api.Deny},
+		policy.Observe: {api.Ignore, api.Ignore, api.Ignore, api.Ignore},
+		policy.Exempt:  {api.Ignore, api.Ignore, api.Ignore, api.Deny},
+	} {
+		a.Challenges.Policy = policy.Policy{{Name: "wheel", UnixGroups: []string{"wheel"}, Mode: mode}}
+		for i, user := range []string{"owner", "invited", "unlinked", "suspended"} {
+			want(t, a.begin(user).Verdict, verdicts[i])
+			records := a.Audit("")
+			if r := records[len(records)-1]; r.Request.Account != user || r.Policy != "wheel" || r.Reason == "" {
+				t.Errorf("%s, %s: logged %+v", mode, user, r)
+			}
+		}
+	}
+}
+
+func TestAUnixNameMeansNothingOnAnotherHost(t *testing.T) {
+	a, owner := setUp(t)
+	other := agent{a.Engine, "elsewhere"}
+	want(t, other.begin("owner").Verdict, api.NoFactor)
+	want(t, other.answer(a.begin("owner"), owner.Code()), api.Deny)
+}
+
+func TestThePageNamesTheRequestAsPlainText(t *testing.T) {
+	a, _ := setUp(t)
+	if r := a.follow(a.begin("owner")).Request; r.Service != "sudo" || r.Host != enginetest.Host || r.Origin != "far\ufffd[2J\ufffdaway" {
+		t.Fatalf("got %+v", r)
+	}
+}
+
+func TestAPassedChallengeApprovesNothingUntilItsCodeIsTyped(t *testing.T) {
+	a, _ := setUp(t)
+	prompt, other := a.begin("owner"), a.begin("owner")
+	code := a.follow(prompt).Try(5).Approval
+	want(t, a.answer(prompt, ""), api.Prompt)
+	want(t, a.answer(other, code), api.Prompt)
+	want(t, a.answer(prompt, strings.ToLower(code)), api.Allow)
+	want(t, a.answer(prompt, code), api.Deny)
+	if granted := a.Audit(audit.Granted); len(granted) != 1 || !strings.Contains(granted[0].Reason, "behaviour match") {
+		t.Fatalf("logged %+v", granted)
+	}
+}
+
+func TestAnApprovalCodeIsShortLived(t *testing.T) {
+	a, owner := setUp(t)
+	prompt := a.begin("owner")
+	code := a.follow(prompt).Try(5).Approval
+	a.Wait(5 * time.Minute)
+	want(t, a.answer(prompt, code), api.Prompt)
+	want(t, a.answer(prompt, owner.Code()), api.Allow)
+}
+
+func TestAPromptEndsFor(t *testing.T) {
+	for name, end := range map[string]func(agent, *enginetest.Person, api.Reply){
+		"three wrong answers": func(a agent, _ *enginetest.Person, prompt api.Reply) {
+			a.answer(prompt, "BBBB-BBBB")
+			a.answer(prompt, "a password")
+			want(t, a.answer(prompt, "BBBB-BBBB-BBBB-BBBB"), api.Deny)
+		},
+		"ten minutes": func(a agent, _ *enginetest.Person, _ api.Reply) { a.Wait(10 * time.Minute) },
+		"a refusal on its page": func(a agent, _ *enginetest.Person, prompt api.Reply) {
+			page := a.follow(prompt)
+			page.Must(a.Challenges.Refuse(t.Context(), page.Token, page.Caller()))
+		},
+		"a suspension": func(a agent, p *enginetest.Person, _ api.Reply) {
+			a.Write(func(tx *store.Tx) error { return account.Suspend(tx, p.User) })
+		},
+		"a reset": func(a agent, p *enginetest.Person, _ api.Reply) {
+			a.Write(func(tx *store.Tx) error { _, err := account.Reset(tx, p.User); return err })
+			if s := p.Summary(); s.Factors.Any() || len(s.Sources) > 0 || len(s.Unix) != 1 {
+				t.Errorf("after a reset: %+v", s)
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a, owner := setUp(t)
+			prompt := a.begin("owner")
+			end(a, owner, prompt)
+			want(t, a.answer(prompt, owner.Code()), api.Deny)
+		})
+	}
+}
