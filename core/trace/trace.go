@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/tacit-auth/tacit/core/trace/table"
@@ -54,26 +55,49 @@ func Read(name string, r io.Reader) (sdk.Events, error) {
 	if err != nil {
 		return sdk.Events{}, err
 	}
-	var events sdk.Events
+	var (
+		mice    pile[sdk.MouseEvent]
+		touches pile[sdk.TouchEvent]
+		keys    pile[sdk.KeyEvent]
+		motions pile[sdk.MotionEvent]
+		opaques pile[sdk.OpaqueEvent]
+	)
 	for t.Next() {
 		switch sdk.Source(t.Word(source)) {
 		case sdk.Mouse:
-			events.Mouse = append(events.Mouse, mouseEvent(t))
+			mice.add(mouseEvent(t))
 		case sdk.Touch:
-			events.Touch = append(events.Touch, touchEvent(t))
+			touches.add(touchEvent(t))
 		case sdk.Key:
-			events.Key = append(events.Key, keyEvent(t))
+			keys.add(keyEvent(t))
 		case sdk.Motion:
-			events.Motion = append(events.Motion, motionEvent(t))
+			motions.add(motionEvent(t))
 		default:
-			events.Opaque = append(events.Opaque, opaqueEvent(t))
+			opaques.add(opaqueEvent(t))
 		}
 	}
 	if t.Err() != nil {
 		return sdk.Events{}, t.Err()
 	}
-	return events, nil
+	return sdk.Events{Mouse: mice.all(), Touch: touches.all(), Key: keys.all(), Motion: motions.all(), Opaque: opaques.all()}, nil
 }
+
+// pile collects events in blocks. One growing slice would leave four times its
+// size in garbage.
+type pile[E any] struct {
+	full [][]E
+	top  []E
+}
+
+func (p *pile[E]) add(e E) {
+	const block = 4096
+	if len(p.top) == block {
+		p.full, p.top = append(p.full, p.top), make([]E, 0, block)
+	}
+	p.top = append(p.top, e)
+}
+
+func (p *pile[E]) all() []E { return slices.Concat(append(p.full, p.top)...) }
 
 // action returns 0 for a word that is none.
 func action(t *table.Reader) sdk.Action {
