@@ -154,6 +154,15 @@ func TestNoErrorsSeenIsNotNoErrors(t *testing.T) {
 	}
 }
 
+func TestAnEERBelowOneOwnersRowIsNotTakenAtItsWord(t *testing.T) {
+	r := generated(10, 10, perfect)
+	r.Trials = slices.DeleteFunc(r.Trials, func(t Trial) bool { return t.Label == Genuine && t.Profile != "0" })
+	r.Trials[1].Ratio = 6 // one impostor in 100 above all 10 owners' rows
+	if got := r.Summary().EER.Percent(); got != "1.0% (0.0–30.8)" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestOneSubjectGivesBinomialIntervalsAlone(t *testing.T) {
 	if s := generated(1, 10, perfect).Summary(); s.EER.Interval != nil || s.Impostors.Outcomes[fusion.Match].Percent() != "0.0% (0.0–30.8)" {
 		t.Errorf("got %s and %s", s.EER.Percent(), s.Impostors.Outcomes[fusion.Match])

@@ -5,12 +5,16 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"gonum.org/v1/plot/plotter"
 )
 
 func writing(text string, err error) func(io.Writer) error {
@@ -105,6 +109,15 @@ func TestTheReportLoadsNothingAndKeepsTextAsText(t *testing.T) {
 	}
 	if text := page.String(); strings.Count(text, "<svg") != 2 || !strings.Contains(text, summary.EER.Percent()) || strings.Count(text, "&lt;script&gt;") != 4 {
 		t.Errorf("got %s", text)
+	}
+}
+
+func TestTheDETCurveMeetsTheDiagonalAtTheEERDespiteTies(t *testing.T) {
+	scores := Scores{[]float64{0, 1}, []float64{-3, -2, -1, 0}}
+	points := deviates(scores.Curve())
+	at := points[slices.IndexFunc(points, func(p plotter.XY) bool { return p.Y >= p.X })]
+	if want := deviate(scores.EER()); math.Abs(at.X-want) > 0.1 || math.Abs(at.Y-want) > 0.1 {
+		t.Errorf("it crosses at %v, not near %v", at, want)
 	}
 }
 

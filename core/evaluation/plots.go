@@ -71,33 +71,56 @@ func line(points plotter.XYs, s shade, width vg.Length, dashes []vg.Length) *plo
 // DETPlot draws false rejects against false accepts, on normal-deviate scales,
 // as an SVG for light and dark pages. A series without both labels is left out.
 func DETPlot(series ...Series) ([]byte, error) {
-	deviate := func(rate float64) float64 { return distuv.UnitNormal.Quantile(min(max(rate, 1e-6), 1-1e-6)) }
 	p := newPlot("Impostors accepted (%)", "Owners rejected (%)")
 	low, high := deviate(0.001), deviate(0.8)
 	p.Add(line(plotter.XYs{{X: low, Y: low}, {X: high, Y: high}}, muted, 0.7, dashed))
 	for i, s := range series {
-		var points plotter.XYs
-		curve := s.Scores.Curve()
-		for j, at := range curve {
-			// Steps finer than a pixel only add bytes.
-			next := plotter.XY{X: deviate(at.FalseAccept), Y: deviate(at.FalseReject)}
-			if n := len(points); n == 0 || j+1 == len(curve) || math.Hypot(next.X-points[n-1].X, next.Y-points[n-1].Y) > 0.005 {
-				points = append(points, next)
-			}
-		}
-		if points != nil {
-			l := line(points, palette[i%len(palette)], 1.8, nil)
+		if curve := s.Scores.Curve(); curve != nil {
+			l := line(deviates(curve), palette[i%len(palette)], 1.8, nil)
 			p.Add(l)
 			p.Legend.Add(fmt.Sprintf("%s, EER %.1f%%", s.Name, 100*eer(curve)), l)
 		}
 	}
-	var ticks plot.ConstantTicks
+	var marks plot.ConstantTicks
 	for _, percent := range []float64{0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80} {
-		ticks = append(ticks, plot.Tick{Value: deviate(percent / 100), Label: number(percent)})
+		marks = append(marks, plot.Tick{Value: deviate(percent / 100), Label: number(percent)})
 	}
-	p.X.Min, p.X.Max, p.X.Tick.Marker = low, high, ticks
-	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = low, high, ticks
+	p.X.Min, p.X.Max, p.X.Tick.Marker = low, high, marks
+	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = low, high, marks
 	return svg(p, "Detection error trade-off")
+}
+
+func deviate(rate float64) float64 { return distuv.UnitNormal.Quantile(min(max(rate, 1e-6), 1-1e-6)) }
+
+// deviates puts a curve on the DET plot's scales. A tie is a straight line in
+// rates, which bends on these scales, so each stretch is followed in steps.
+func deviates(curve []Point) plotter.XYs {
+	const steps, pixel = 16, 0.005
+	points := plotter.XYs{{X: deviate(1), Y: deviate(0)}}
+	for i, to := range curve[1:] {
+		from, step := curve[i], 1.0
+		if from.FalseAccept != to.FalseAccept && from.FalseReject != to.FalseReject {
+			step /= steps
+		}
+		for way := step; way <= 1; way += step {
+			next := plotter.XY{
+				X: deviate(from.FalseAccept + way*(to.FalseAccept-from.FalseAccept)),
+				Y: deviate(from.FalseReject + way*(to.FalseReject-from.FalseReject)),
+			}
+			if last := points[len(points)-1]; math.Hypot(next.X-last.X, next.Y-last.Y) > pixel {
+				points = append(points, next)
+			}
+		}
+	}
+	return points
+}
+
+// ticks marks every step from low to high.
+func ticks(low, high, step float64) (marks plot.ConstantTicks) {
+	for at := low; at <= high; at += step {
+		marks = append(marks, plot.Tick{Value: at, Label: number(at)})
+	}
+	return marks
 }
 
 // ScorePlot draws how each label's scores are spread, with the default policy's
@@ -134,12 +157,9 @@ func ScorePlot(scores Scores) ([]byte, error) {
 	for _, at := range []float64{fusion.Default.MismatchAt(), fusion.Default.MatchAt()} {
 		p.Add(line(plotter.XYs{{X: at}, {X: at, Y: 1.05 * top}}, ink, 0.8, dashed))
 	}
-	var ticks plot.ConstantTicks
-	for i, step := -4.0, math.Floor(reach/4); i <= 4; i++ {
-		ticks = append(ticks, plot.Tick{Value: i * step, Label: number(i * step)})
-	}
-	p.X.Min, p.X.Max, p.X.Tick.Marker = -reach-width, reach+width, ticks
-	p.Y.Min, p.Y.Max = 0, 1.2*top
+	step := math.Floor(reach / 4)
+	p.X.Min, p.X.Max, p.X.Tick.Marker = -reach-width, reach+width, ticks(-4*step, 4*step, step)
+	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, 1.2*top, ticks(0, 1.1*top, 5*math.Ceil(top/25))
 	return svg(p, "Scores of owners and impostors")
 }
 

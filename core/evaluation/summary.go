@@ -105,8 +105,8 @@ func (r *Result) Summary() Summary {
 	s.EER = new(b.estimate(func(w []float64) float64 { return eer(curve(ranking, w)) }))
 	s.AUC = new(b.estimate(func(w []float64) float64 { return auc(curve(ranking, w)) }))
 	s.Cllr = new(b.estimate(func(w []float64) float64 { return cllr(ranking, w) }))
-	if s.EER.Value == 0 { // no errors to resample
-		unseen := binomialBound(0, min(s.Owners.Rows, s.Impostors.Rows))
+	if fewer := min(s.Owners.Rows, s.Impostors.Rows); s.EER.Value*float64(fewer) < 1 {
+		unseen := binomialBound(0, fewer) // the smaller group has no error to resample
 		s.EER.widen(0, unseen)
 		s.AUC.widen(1-unseen, 1)
 	}
