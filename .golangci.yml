@@ -26,6 +26,7 @@ linters:
             - { pkg: github.com/tacit-auth/tacit/oidc, desc: the engine knows no OIDC }
             - { pkg: github.com/tacit-auth/tacit/web, desc: the engine knows no pages }
             - { pkg: github.com/tacit-auth/tacit/plugins/mouse, desc: the engine knows no modality }
+            - { pkg: github.com/tacit-auth/tacit/plugins/swipe, desc: the engine knows no modality }
         plugins:
           files: ["${base-path}/plugins/**", "!$test"]
           deny:

@@ -19,7 +19,7 @@ TOOLS   := $(CURDIR)/.build/bin
 .PHONY: build demo test lint bench fuzz accuracy model proto clean setup-build
 
 # Stamping the revision fails when the clone belongs to another user, as under root.
-build: bin/pam_tacit.so bin/tacit-pam-try | setup-build
+build: bin/pam_tacit.so bin/tacit-pam-try bin/libonnxruntime.so.1 | setup-build
 	go build -buildvcs=false -o bin/ ./cmd/...
 
 setup-build:
@@ -34,11 +34,16 @@ bin/tacit-pam-try: pam/try/try.c Makefile | setup-build
 	@mkdir -p bin
 	$(CC) $(C_FLAGS) $(CFLAGS) -o $@ $< $(LDFLAGS) $(C_LIBS)
 
+bin/libonnxruntime.so.1: scripts/onnxruntime.sh | setup-build
+	@scripts/setup.sh npm
+	scripts/onnxruntime.sh bin
+	@touch $@
+
 demo: build
 	bin/tacit demo $(DEMO_FLAGS)
 
 test:
-	@scripts/setup.sh go cc pam-headers chromium gotestsum
+	@scripts/setup.sh go cc pam-headers npm chromium gotestsum
 	@$(MAKE) --no-print-directory build
 	$(TOOLS)/gotestsum --format pkgname --format-hide-empty-pkg --raw-command -- scripts/test.sh
 

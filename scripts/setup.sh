@@ -33,7 +33,7 @@ as_root() {
 
 need_apt() {
 	has apt-get || die "missing, by Debian's package names: $*" \
-		"install them, then try again (Fedora: gcc libasan libubsan pam-devel chromium; Arch: gcc pam chromium)"
+		"install them, then try again (Fedora: gcc libasan libubsan pam-devel npm chromium; Arch: gcc pam npm chromium)"
 }
 
 update_lists() {
@@ -50,7 +50,7 @@ missing_packages() {
 	go) if has apt-get && [[ ! -s /etc/ssl/certs/ca-certificates.crt ]]; then echo ca-certificates; fi ;;
 	cc) has_header stdio.h || echo gcc libc6-dev ;;
 	git) has git || echo git ;;
-	node-modules) has npm || echo nodejs npm ;;
+	npm | node-modules) has npm || echo nodejs npm ;;
 	shellcheck) has micromamba || has shellcheck || echo shellcheck ;;
 	chromium)
 		has chromium || has chromium-browser && return
@@ -124,7 +124,7 @@ if ((${#packages[@]})); then install_packages "${packages[@]}"; fi
 
 for need; do
 	case $need in
-	go | cc | git | chromium) ;;
+	go | cc | git | npm | chromium) ;;
 	pam-headers) unpack_pam_headers ;;
 	node-modules) install_node_modules ;;
 	buf) tool buf 1.66.0 conda github.com/bufbuild/buf/cmd/buf ;;

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # The race detector slows arithmetic tenfold, and cannot see into built programs.
-plain='/tacit/(cmd|e2e|models|plugins/mouse)(/|$)'
+plain='/tacit/(cmd|e2e|models|plugins/mouse|plugins/swipe)(/|$)'
 
 packages=$(go list -e ./...)
 mapfile -t without_race < <(grep -E "$plain" <<<"$packages")
