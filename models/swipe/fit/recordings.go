@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tacit-auth/tacit/core/trace"
+	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
+)
+
+// folds is the number of groups of people, each left out of one network's training.
+const folds = 3
+
+// sitting is the swipes of one recording.
+type sitting struct {
+	dataSet, person int
+	swipes          []stroke.Stroke
+}
+
+func (s sitting) fold() int { return s.person % folds }
+
+// readSittings reads data sets: folders with a folder for each person, which
+// holds a trace for each sitting. With motion, it keeps the swipes that have it.
+func readSittings(dataSets []string, motion bool) ([]sitting, error) {
+	var sittings []sitting
+	person := 0
+	for dataSet, root := range dataSets {
+		people, err := visible(root, true)
+		if err != nil {
+			return nil, err
+		}
+		before := len(sittings)
+		for _, folder := range people {
+			traces, err := visible(folder, false)
+			if err != nil {
+				return nil, err
+			}
+			for _, path := range traces {
+				events, err := trace.ReadFile(path)
+				if err != nil {
+					return nil, err
+				}
+				swipes := slices.DeleteFunc(stroke.Cut(events), func(s stroke.Stroke) bool {
+					return !s.IsSwipe() || motion && !s.HasMotion()
+				})
+				if len(swipes) == 0 {
+					fmt.Fprintf(os.Stderr, "fit: %s has no swipe that this model can read\n", path)
+					continue
+				}
+				sittings = append(sittings, sitting{dataSet, person, swipes})
+			}
+			person++
+		}
+		if len(sittings) == before {
+			return nil, fmt.Errorf("%s has no swipes\nhint: lay traces out as %s, with touch events that have a width "+
+				"and a height, and with both sensors' readings for a model that reads motion", root, filepath.Join(root, "PERSON", "SITTING.csv"))
+		}
+	}
+	return sittings, nil
+}
+
+// visible lists a folder's folders, or else its files, without the hidden ones.
+func visible(folder string, folders bool) ([]string, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		if info.IsDir() == folders && !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}
+
+// writeSwipes writes what swipeformer/swipes.py reads: for each swipe, five
+// labels and its resampled rows, all as little-endian float32.
+func writeSwipes(path string, sittings []sitting, length int) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(file)
+	for i, s := range sittings {
+		for _, swipe := range s.swipes {
+			labels := []float32{float32(s.fold()), float32(s.dataSet), float32(s.person), float32(i), float32(swipe.Kind())}
+			// A failed write is sticky, and Flush reports it.
+			_ = binary.Write(out, binary.LittleEndian, swipe.Resample(labels, length))
+		}
+	}
+	return errors.Join(out.Flush(), file.Close())
+}

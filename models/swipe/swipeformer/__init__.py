@@ -1,0 +1,1 @@
+"""SwipeFormer (Delgado-Santos et al.): the network, its training and its export."""

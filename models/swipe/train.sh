@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Usage: models/swipe/train.sh CONFIG OUT DATA...
+#
+# Trains a SwipeFormer as CONFIG says, calibrates it, and writes the model to the
+# folder OUT. Each DATA is a data set, laid out as PERSON/SITTING.csv. After an
+# interruption, the same command carries on from the last finished epoch.
+set -euo pipefail
+
+if (($# < 3)); then
+	echo "usage: $0 CONFIG OUT DATA..." >&2
+	exit 1
+fi
+config=$1 out=$2
+shift 2
+here=$(cd "$(dirname "$0")" && pwd)
+root=${here%/models/swipe}
+work=$root/.build/swipe/$(realpath -m -- "$out" | sha256sum | cut -c-12)
+
+mkdir -p "$work"
+"$root/scripts/onnxruntime.sh" "$root/.build/swipe"
+go build -C "$root" -o "$work/fit" ./models/swipe/fit
+"$work/fit" prepare "$config" "$work" "$@"
+"$here/python.sh" -m swipeformer "$config" "$work"
+"$work/fit" calibrate "$root/.build/swipe/libonnxruntime.so.1" "$work" "$out" "$@"

@@ -1,0 +1,136 @@
+package swipe
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tacit-auth/tacit/plugins/mouse/blob"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+	"github.com/tacit-auth/tacit/plugins/swipe/guard"
+	"github.com/tacit-auth/tacit/plugins/swipe/matcher"
+	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
+)
+
+// windowSwipes is the evidence in each of a stream's windows.
+const windowSwipes = 10
+
+// stream is the state between two pieces.
+type stream struct {
+	cutter stroke.Cutter
+	watch  guard.Watch
+	counts counts
+}
+
+type counts struct {
+	Answers       guard.Answers
+	Whole, Window matcher.Tally
+	// Strokes that were left out: without a surface, without the motion readings
+	// that the model needs, and of a kind that was not enrolled.
+	Unplaced, Still, Unknown uint32
+}
+
+func (s *stream) pack(label string) []byte {
+	return blob.Pack(label, &s.counts, s.watch.Swipes, s.watch.Scripted, s.cutter.Overlong,
+		blob.Count(s.watch.Recent), s.watch.Recent,
+		blob.Count(s.cutter.Open), s.cutter.Open, blob.Count(s.cutter.Motion), s.cutter.Motion)
+}
+
+func (s *stream) unpack(label string, state []byte) error {
+	if len(state) == 0 {
+		return nil
+	}
+	r := blob.Open(label, state).Read(&s.counts, &s.watch.Swipes, &s.watch.Scripted, &s.cutter.Overlong)
+	s.watch.Recent = blob.Slice[uint64](r, guard.Remembered)
+	s.cutter.Open = blob.Slice[sdk.TouchEvent](r, stroke.MaxPoints)
+	s.cutter.Motion = blob.Slice[sdk.MotionEvent](r, stroke.MaxReadings)
+	return r.Close()
+}
+
+// Score implements [sdk.Plugin].
+func (p *Plugin) Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, error) {
+	m := p.model
+	if m == nil {
+		return sdk.Score{}, errUnconfigured
+	}
+	template, err := m.matcher.Unpack(m.templateLabel(), req.Template)
+	if err != nil {
+		return sdk.Score{}, fmt.Errorf("%w: the template: %w", sdk.ErrBadInput, err)
+	}
+	var s stream
+	if err := s.unpack(m.stateLabel(), req.State); err != nil {
+		return sdk.Score{}, fmt.Errorf("%w: the state: %w", sdk.ErrBadInput, err)
+	}
+
+	var score sdk.Score
+	var swipes []stroke.Stroke
+	swipes, score.Fingerprints = s.sift(m, template, req)
+	embeddings, err := m.network.Embed(ctx, swipes)
+	if err != nil {
+		return sdk.Score{}, err
+	}
+	c := &s.counts
+	for i, swipe := range swipes {
+		tally := m.matcher.Compare(template, swipe.Kind(), embeddings[i])
+		c.Whole.Add(tally)
+		if c.Window.Add(tally); c.Window.Swipes == windowSwipes {
+			score.Windows = append(score.Windows, sdk.Window{EndMs: swipe.EndMs(), Ratio: m.curve.Ratio(c.Window)})
+			c.Window = matcher.Tally{}
+		}
+	}
+	s.conclude(m, req.Task, &score)
+	score.State = s.pack(m.stateLabel())
+	return score, nil
+}
+
+// sift returns the swipes of a piece that are evidence. The fingerprints are
+// those of the swipes that answer the task, so that other strokes cannot thin
+// out a replay.
+func (s *stream) sift(m *model, template *matcher.Template, req sdk.ScoreRequest) (swipes []stroke.Stroke, all []uint64) {
+	for _, next := range s.cutter.Feed(req.Events, req.Last) {
+		switch {
+		case req.Task != nil && !s.counts.Answers.Take(req.Task.Swipes, next):
+		case !next.HasSurface():
+			s.counts.Unplaced++
+		case !next.IsSwipe():
+		case !m.network.Reads(next):
+			s.counts.Still++
+		case !template.Knows(next.Kind()):
+			s.counts.Unknown++
+		default:
+			fingerprints := guard.Fingerprints(next)
+			all = append(all, fingerprints...)
+			if s.watch.Take(next, fingerprints) {
+				swipes = append(swipes, next)
+			}
+		}
+	}
+	return swipes, all
+}
+
+// conclude fills in what the score says of the whole stream.
+func (s *stream) conclude(m *model, task *sdk.Task, score *sdk.Score) {
+	c := &s.counts
+	score.Ratio, score.Evidence = m.curve.Ratio(c.Whole), c.Whole.Swipes
+	note := func(count uint32, what string) {
+		if count > 0 {
+			score.Reasons = append(score.Reasons, fmt.Sprintf("%s: %d", what, count))
+		}
+	}
+	note(c.Unplaced, "strokes without the size of the surface")
+	note(c.Still, "swipes without motion readings")
+	note(c.Unknown, "swipes in a direction or orientation that is not enrolled")
+	note(c.Answers.Wrong, "swipes that went the wrong way")
+
+	withhold := func(why string) {
+		score.Ratio, score.Reasons = min(score.Ratio, 0), append(score.Reasons, why)
+	}
+	if s.watch.Doubtful() {
+		withhold("most swipes look scripted")
+	}
+	if task != nil && !c.Answers.Followed(task.Swipes) {
+		withhold("too little of the task is answered")
+	}
+	if score.Invalid = c.Answers.Refusal(); score.Invalid == "" {
+		score.Invalid = s.watch.Refusal()
+	}
+}
