@@ -9,6 +9,7 @@ import { showTargets } from "./targets.js";
 
 /** So many events are sent even without a click, far below the server's limit. */
 const MAX_HELD = 4000;
+const SHIELD_MS = 700;
 
 /**
  * @typedef {object} TaskView
@@ -99,5 +100,8 @@ export async function runTask(before, gestures) {
   } finally {
     clearInterval(ticker);
     stop.abort();
+    const shield = document.body.appendChild(Object.assign(document.createElement("div"), { className: "shield" }));
+    shield.onmousedown = (event) => event.preventDefault();
+    setTimeout(() => shield.remove(), SHIELD_MS);
   }
 }
