@@ -28,6 +28,9 @@ type Options struct {
 	Plugins []supervisor.Spec
 	// Challenge also takes each test row as a series of live challenges.
 	Challenge bool
+	// Alter, if set, returns what to score in place of a test row's events, which
+	// it must not change. It serves to measure what another set-up does to a plugin.
+	Alter func(sdk.Events) sdk.Events
 	// Log, if set, hears of plugin failures as they happen.
 	Log *slog.Logger
 	// Progress, if set, is called at the start of a stage and after each step, one call at a time.
@@ -212,6 +215,9 @@ func (r *run) score(ctx context.Context) error {
 		events, err := r.recordings.span(trial.Row)
 		if err != nil {
 			return err
+		}
+		if r.Options.Alter != nil {
+			events = r.Options.Alter(events)
 		}
 		panel := newPanel(plugins, r.profiles[trial.Profile], captureKind(events))
 		trial.Events, trial.Fused = events.Len(), panel.whole(ctx, events)

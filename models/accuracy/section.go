@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tacit-auth/tacit/core/evaluation"
+	"github.com/tacit-auth/tacit/core/supervisor"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// sections is filled by each modality's init, under the name of its plugin.
+var sections = map[string]section{}
+
+// section is one modality's part of the page. All of its text is Markdown.
+type section struct {
+	plugin, title, intro string
+	parts                []part
+}
+
+// part is a heading and what stands under it, in this order. Any field but the
+// title may be empty.
+type part struct {
+	title, before string
+	runs          []run
+	// tables are drawn from the runs: [errorRates], [outcomes] or [challenges].
+	tables []table
+	// det names a file for the DET curves of the runs, of which six fit.
+	det string
+	// spread names a file for the first run's scores.
+	spread    string
+	published []published
+	after     string
+}
+
+// run is one tacit eval. Runs of one section with the same protocol and variant
+// are taken to be the same, and are measured once.
+type run struct {
+	protocol string
+	// variant says in a few words what the settings or alter change.
+	variant  string
+	settings map[string]any
+	// alter, if set, changes each test recording.
+	alter func(sdk.Events) sdk.Events
+	// challenge is --challenge.
+	challenge bool
+}
+
+// published is someone else's figure, and how its protocol differs from ours.
+type published struct {
+	protocol, figure, source, differs string
+}
+
+// measured is a finished run.
+type measured struct {
+	run
+	evaluation.Summary
+	scores evaluation.Scores
+}
+
+func (r run) name() string { return strings.TrimSuffix(r.protocol+", "+r.variant, ", ") }
+
+func (r run) measure(ctx context.Context, at places, plugin string) (measured, error) {
+	fmt.Fprintln(os.Stderr, "measuring", r.name())
+	protocol, err := evaluation.ReadProtocol(filepath.Join(at.data, "protocols", r.protocol+".csv"))
+	if err != nil {
+		return measured{}, fmt.Errorf("%w\nhint: name the folder of recordings with -data", err)
+	}
+	path, err := filepath.Abs(filepath.Join(at.bin, "tacit-plugin-"+plugin))
+	if err != nil {
+		return measured{}, err
+	}
+	result, err := evaluation.Run(ctx, protocol, evaluation.Options{
+		Plugins: []supervisor.Spec{{Name: plugin, Path: path, Settings: r.settings}}, Challenge: r.challenge, Alter: r.alter,
+	})
+	if err != nil {
+		return measured{}, err
+	}
+	m := measured{r, result.Summary(), result.Scores()}
+	if m.Failed > 0 || m.EER == nil {
+		return m, fmt.Errorf("%s has no figures: it lacks owners or impostors, or the plugin failed %q", r.name(), m.Warnings)
+	}
+	return m, nil
+}
+
+// build measures the section, and returns its plots by name and its text.
+func (s section) build(ctx context.Context, at places) (plots map[string][]byte, text string, err error) {
+	plots = map[string][]byte{}
+	done := map[string]measured{}
+	blocks := []string{"## " + s.title, s.intro}
+	for _, p := range s.parts {
+		var rows []measured
+		for _, r := range p.runs {
+			m, known := done[r.name()]
+			if !known || r.challenge && !m.challenge {
+				if m, err = r.measure(ctx, at, s.plugin); err != nil {
+					return nil, "", err
+				}
+			}
+			done[r.name()], rows = m, append(rows, m)
+		}
+		more, err := p.render(rows, plots)
+		if err != nil {
+			return nil, "", err
+		}
+		blocks = append(blocks, more...)
+	}
+	return plots, paragraphs(blocks), nil
+}
+
+// render returns the part's blocks of text, and adds its plots.
+func (p part) render(rows []measured, plots map[string][]byte) (blocks []string, err error) {
+	blocks = []string{"### " + p.title, p.before}
+	for _, t := range p.tables {
+		blocks = append(blocks, t.render(rows))
+	}
+	var images string
+	if p.det != "" {
+		var series []evaluation.Series
+		for _, m := range rows {
+			series = append(series, evaluation.Series{Name: m.name(), Scores: m.scores})
+		}
+		if plots[p.det], err = evaluation.DETPlot(series...); err != nil {
+			return nil, err
+		}
+		images += fmt.Sprintf("![Detection error trade-off](%s/%s)\n", plotFolder, p.det)
+	}
+	if p.spread != "" {
+		if plots[p.spread], err = evaluation.ScorePlot(rows[0].scores); err != nil {
+			return nil, err
+		}
+		images += fmt.Sprintf("![Scores on %s](%s/%s)\n", rows[0].name(), plotFolder, p.spread)
+	}
+	return append(blocks, images, publishedTable(p.published), p.after), nil
+}
