@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 )
@@ -70,9 +71,14 @@ func newTab(t *testing.T) *tab {
 		l.Cleanup()
 	})
 	b := &tab{Page: browser.MustPage(), t: t, wire: w}
+	check(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(b))
 	b.MustSetViewport(1100, 800, 1, false)
 	go b.EachEvent(func(e *proto.RuntimeExceptionThrown) {
 		t.Errorf("a script failed: %s", e.ExceptionDetails.Exception.Description)
+	}, func(e *proto.LogEntryAdded) {
+		if strings.Contains(e.Entry.Text, "Content Security Policy") {
+			t.Errorf("%s: %s", e.Entry.URL, e.Entry.Text)
+		}
 	})()
 	return b
 }
@@ -150,20 +156,62 @@ func (b *tab) submitCode(code string) *tab {
 	return b.fill("#code", code).click("#code-form button")
 }
 
-// look checks the page as it stands. With TACIT_SHOTS set to a folder, it leaves
-// a light and a dark screenshot there.
+const seriousFaults = `async () => JSON.stringify((await axe.run({resultTypes: ["violations"]})).violations
+	.filter((v) => ["serious", "critical"].includes(v.impact)).map((v) => [v.id, v.nodes.map((n) => n.html)]))`
+
+// look has axe check the page as it stands, in dark and in light. With TACIT_SHOTS
+// set to a folder, it leaves screenshots there.
 func (b *tab) look(name string) {
 	b.t.Helper()
 	if b.ask(`() => document.documentElement.scrollWidth > innerWidth ? "yes" : ""`) != "" {
 		b.t.Errorf("%s is wider than its window", name)
 	}
-	dir := os.Getenv("TACIT_SHOTS")
-	if dir == "" {
-		return
-	}
+	axe, err := os.ReadFile("../node_modules/axe-core/axe.min.js")
+	check(b.t, err)
+	_, err = proto.RuntimeEvaluate{Expression: "window.axe ? 0 : (() => {" + string(axe) + "\n})()"}.Call(b)
+	check(b.t, err)
 	for _, scheme := range []string{"dark", "light"} {
 		check(b.t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(b))
-		check(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%s.png", name, scheme)), b.MustScreenshot(), 0o600))
+		if faults := b.ask(seriousFaults); faults != "[]" {
+			b.t.Errorf("axe on %s, %s: %s", name, scheme, faults)
+		}
+		if dir := os.Getenv("TACIT_SHOTS"); dir != "" {
+			check(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%s.png", name, scheme)), b.MustScreenshot(), 0o600))
+		}
+	}
+}
+
+// press activates a control by keyboard alone.
+func (b *tab) press(selector string) *tab {
+	b.t.Helper()
+	b.see(selector)
+	for tabs := 0; b.ask(`(selector) => document.activeElement.matches(selector) ? "yes" : ""`, selector) == ""; tabs++ {
+		if b.Keyboard.MustType(input.Tab); tabs > 50 {
+			b.t.Fatalf("the keyboard does not reach %s", selector)
+		}
+	}
+	b.Keyboard.MustType(input.Enter)
+	return b
+}
+
+// typeIn types into a field that must have the focus, and submits its form.
+func (b *tab) typeIn(selector, text string) *tab {
+	b.t.Helper()
+	b.see(selector + ":focus")
+	b.MustInsertText(text).Keyboard.MustType(input.Enter)
+	return b
+}
+
+// addAuthenticator gives the browser a virtual security key, and returns how to unplug it.
+func (b *tab) addAuthenticator(verifies bool) (unplug func()) {
+	check(b.t, proto.WebAuthnEnable{}.Call(b))
+	added, err := proto.WebAuthnAddVirtualAuthenticator{Options: &proto.WebAuthnVirtualAuthenticatorOptions{
+		Protocol: proto.WebAuthnAuthenticatorProtocolCtap2, Transport: proto.WebAuthnAuthenticatorTransportUsb,
+		HasResidentKey: verifies, HasUserVerification: verifies, IsUserVerified: verifies, AutomaticPresenceSimulation: true,
+	}}.Call(b)
+	check(b.t, err)
+	return func() {
+		check(b.t, proto.WebAuthnRemoveVirtualAuthenticator{AuthenticatorID: added.AuthenticatorID}.Call(b))
 	}
 }
 

@@ -38,6 +38,8 @@ func TestTheBuiltDemoDoesWhatItPrints(t *testing.T) {
 	b.look("ready")
 	aim(b.click("#start"), owner, true)
 	b.wantText("#acr", confirmed)
+	b.wantText("#refusal", "insufficient_user_authentication")
+	b.wantText("#salaries", "Baker")
 
 	aim(b.click("#step-up").click("#users button").click("#start"), friend, true)
 	code := b.demoCode()

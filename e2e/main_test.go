@@ -18,7 +18,7 @@ import (
 
 // patience bounds every wait. It is long because CI shares its cores; no test
 // relies on it running out.
-const patience = 2 * time.Minute
+const patience = 90 * time.Second
 
 func check(t *testing.T, err error) {
 	t.Helper()

@@ -4,11 +4,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/go-rod/rod/lib/input"
 )
 
-const confirmed = "urn:tacit:acr:confirmed"
+const basic, confirmed, strong = "urn:tacit:acr:basic", "urn:tacit:acr:confirmed", "urn:tacit:acr:strong"
 
 // enrolMouse enrols in two sittings, with a reload between them.
 func (s *site) enrolMouse(b *tab, enrolment *hand) (recoveryCodes []string) {
@@ -89,31 +87,20 @@ func TestAPluginKilledMidChallengeLeadsToTheFallbackAndComesBack(t *testing.T) {
 func TestCodesAloneGetThroughByKeyboard(t *testing.T) {
 	t.Parallel()
 	s, b := startDemo(t, "mouse"), newTab(t)
-	press := func(selector string) {
-		b.see(selector)
-		for b.ask(`(selector) => document.activeElement.matches(selector) ? "yes" : ""`, selector) == "" {
-			b.Keyboard.MustType(input.Tab)
-		}
-		b.Keyboard.MustType(input.Enter)
-	}
-	typeCode := func(code string) {
-		b.see("#code")
-		b.MustInsertText(code).Keyboard.MustType(input.Enter)
-	}
 	b.open(s.Invitation)
-	press("#decline")
-	typeCode(b.demoCode())
+	b.press("#decline")
+	b.typeIn("#code", b.demoCode())
 	codes := strings.Fields(b.text("#recovery-codes"))
-	press("#saved")
+	b.press("#saved")
 	b.see(screen("codes-only"))
 	b.look("codes-only")
 
 	b.open(s.Issuer + "/demo/payroll")
-	press("#users button")
-	typeCode("000000")
+	b.press("#users button")
+	b.typeIn("#code", "000000")
 	b.wantText("#problem", "not right")
 	b.look("wrong-code")
-	typeCode(codes[0])
+	b.typeIn("#code", codes[0])
 	b.wantText("#acr", confirmed)
 
 	b.open(s.Invitation).wantText("h1", "has ended")

@@ -1,101 +1,125 @@
-// Package oidc is the OpenID Connect provider: the code flow, with the level that
-// a challenge reached as the acr. Its first factor is a paired browser, which is
-// enough for the demo alone.
+// Package oidc is the OpenID Connect provider. It takes its messages, errors and
+// checks from zitadel/oidc, and runs the flows itself: a level must be read from
+// the session, and a code spent, in the transaction that makes the tokens.
 package oidc
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
+	"log/slog"
 	"net/http"
-	"strings"
+	"net/url"
+	"slices"
 
+	"github.com/rs/cors"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
-	"github.com/zitadel/oidc/v3/pkg/op"
+	"github.com/zitadel/schema"
 
 	"github.com/tacit-auth/tacit/core/challenge"
 	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/watch"
+	"github.com/tacit-auth/tacit/oidc/signing"
+	"github.com/tacit-auth/tacit/oidc/upstream"
+	"github.com/tacit-auth/tacit/web"
 )
 
 const (
-	authorizePath = "/authorize"
-	callbackPath  = "/authorize/callback"
-	tokenPath     = "/oauth/token" //nolint:gosec // A path, not a credential.
-	userinfoPath  = "/userinfo"
-	keysPath      = "/keys"
+	authorizePath  = "/authorize"
+	resumePath     = "/authorize/callback"
+	upstreamPath   = "/upstream/callback"
+	tokenPath      = "/oauth/token" //nolint:gosec // A path, not a credential.
+	introspectPath = "/oauth/introspect"
+	revokePath     = "/oauth/revoke"
+	userinfoPath   = "/userinfo"
+	keysPath       = "/keys"
+	logoutPath     = "/logout"
+	watchPath      = "/watch"
 
-	maxRequestBytes = 16 << 10
+	// maxRequestBytes leaves room for a token of someone in a thousand groups.
+	maxRequestBytes = 60 << 10
 )
 
 // Provider serves the endpoints.
 type Provider struct {
-	issuer     string
+	config     *config.Config
+	classes    policy.Classes
+	store      *store.Store
 	challenges *challenge.Challenges
-	op         *op.Provider
+	watcher    *watch.Watcher
+	// upstream is nil if there is none.
+	upstream *upstream.Client
+	keys     signing.Keys
+	cookies  web.Cookies
+	decoder  *schema.Decoder
+	log      *slog.Logger
 }
 
-// New makes a provider, and its signing key on first use.
-func New(ctx context.Context, issuer string, clients []config.Client, challenges *challenge.Challenges) (*Provider, error) {
-	key, err := loadSigningKey(ctx, challenges.Store)
-	if err != nil {
-		return nil, err
+// New makes a provider. [Provider.Tend] must run before it serves.
+func New(c *config.Config, challenges *challenge.Challenges) *Provider {
+	p := &Provider{
+		config: c, classes: c.Classes(), store: challenges.Store, challenges: challenges, log: challenges.Log,
+		watcher: &watch.Watcher{Store: challenges.Store, Profiles: challenges.Profiles},
+		cookies: web.CookiesFor(c.Issuer), decoder: schema.NewDecoder(),
 	}
-	secret, err := challenges.Store.Secret(ctx, "oidc token key", func() ([]byte, error) {
-		secret := make([]byte, 32)
-		_, err := rand.Read(secret)
-		return secret, err
-	})
-	if err != nil {
-		return nil, err
+	p.decoder.IgnoreUnknownKeys(true)
+	if c.Upstream != nil {
+		p.upstream = &upstream.Client{Config: c.Upstream, RedirectURI: c.Issuer + upstreamPath, Now: p.store.Now}
 	}
-	options := []op.Option{
-		op.WithCORSOptions(nil),
-		// The library's default would also accept tokens in an unauthenticated format.
-		op.WithCrypto(op.NewAES256GCMCrypto([32]byte(secret), "1")),
-	}
-	if strings.HasPrefix(issuer, "http://") {
-		options = append(options, op.WithAllowInsecure())
-	}
-	provider, err := op.NewProvider(
-		&op.Config{CodeMethodS256: true, AuthMethodPost: true, AuthorizationResponseIssParameterSupported: true},
-		&storage{store: challenges.Store, clients: clients, key: key}, op.StaticIssuer(issuer), options...)
-	return &Provider{issuer: issuer, challenges: challenges, op: provider}, err
+	return p
 }
 
-// Register adds the endpoints that work, and none of the library's others. Admit
-// guards the one that stores something for a stranger.
+// Tend makes the signing keys, and rotates them when that is due.
+func (p *Provider) Tend(ctx context.Context) error { return p.keys.Tend(ctx, p.store) }
+
+// Register adds the endpoints. Admit guards those that store something for a stranger.
 func (p *Provider) Register(mux *http.ServeMux, admit func(http.Handler) http.Handler) {
-	withIssuer := op.NewIssuerInterceptor(p.op.IssuerFromRequest).HandlerFunc
-	limit := func(h http.Handler) http.Handler { return http.MaxBytesHandler(h, maxRequestBytes) }
-	mux.HandleFunc("GET "+oidc.DiscoveryEndpoint, p.discovery)
-	mux.Handle("GET "+callbackPath, withIssuer(http.HandlerFunc(p.callback)))
-	mux.Handle("POST "+tokenPath, limit(p.op))
-	mux.Handle("GET "+keysPath, p.op)
-	for _, method := range []string{"GET ", "POST "} {
-		mux.Handle(method+authorizePath, admit(limit(withIssuer(http.HandlerFunc(p.authorize)))))
-		mux.Handle(method+userinfoPath, limit(p.op))
+	handle := func(pattern string, h http.Handler) { mux.Handle(pattern, http.MaxBytesHandler(h, maxRequestBytes)) }
+	handle("GET "+authorizePath, admit(http.HandlerFunc(p.authorize)))
+	handle("POST "+authorizePath, http.HandlerFunc(p.asGet))
+	handle("GET "+resumePath, admit(http.HandlerFunc(p.resume)))
+	handle("GET "+logoutPath, http.HandlerFunc(p.logout))
+	handle("POST "+logoutPath, http.HandlerFunc(p.asGet))
+	handle("POST "+confirmLogoutPath, http.NewCrossOriginProtection().Handler(http.HandlerFunc(p.logout)))
+	handle("POST "+introspectPath, p.forClient(p.introspect))
+	if p.upstream != nil {
+		handle("GET "+web.SignInPath, admit(http.HandlerFunc(p.signIn)))
+		handle("GET "+upstreamPath, http.HandlerFunc(p.backFromUpstream))
 	}
+
+	// An application that runs in the browser calls these, without cookies.
+	shared := cors.New(cors.Options{AllowOriginFunc: p.isClientOrigin, AllowedHeaders: []string{"Authorization", "Content-Type"}})
+	for path, h := range map[string]http.Handler{
+		oidc.DiscoveryEndpoint: http.HandlerFunc(p.discovery), keysPath: http.HandlerFunc(p.publishKeys),
+		tokenPath: p.forClient(p.token), revokePath: p.forClient(p.revoke), userinfoPath: http.HandlerFunc(p.userinfo),
+	} {
+		handle(path, shared.Handler(h))
+	}
+	mux.HandleFunc("GET "+watchPath, p.watch)
+	mux.HandleFunc("POST "+watchPath, p.watch)
 }
 
-func (p *Provider) discovery(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string]any{ // Nothing can be done for a client that has gone.
-		"issuer":                                         p.issuer,
-		"authorization_endpoint":                         p.issuer + authorizePath,
-		"token_endpoint":                                 p.issuer + tokenPath,
-		"userinfo_endpoint":                              p.issuer + userinfoPath,
-		"jwks_uri":                                       p.issuer + keysPath,
-		"scopes_supported":                               scopes,
-		"acr_values_supported":                           []string{acr(levels[0]), acr(levels[1])},
-		"response_types_supported":                       []string{"code"},
-		"response_modes_supported":                       []string{"query"},
-		"grant_types_supported":                          []string{"authorization_code"},
-		"subject_types_supported":                        []string{"public"},
-		"id_token_signing_alg_values_supported":          []string{string(algorithm)},
-		"token_endpoint_auth_methods_supported":          []string{"none", "client_secret_basic", "client_secret_post"},
-		"code_challenge_methods_supported":               []string{"S256"},
-		"claims_supported":                               []string{"iss", "sub", "aud", "exp", "iat", "auth_time", "nonce", "acr", "amr", "preferred_username"},
-		"request_uri_parameter_supported":                false,
-		"authorization_response_iss_parameter_supported": true,
+// asGet repeats a POST as a GET, with which the browser sends its SameSite cookies.
+func (p *Provider) asGet(w http.ResponseWriter, r *http.Request) {
+	if err := r.ParseForm(); err != nil {
+		p.notice(w, malformed)
+		return
+	}
+	http.Redirect(w, r, r.URL.Path+"?"+r.Form.Encode(), http.StatusSeeOther) //nolint:gosec // The path is one of the two above.
+}
+
+func (p *Provider) client(id string) (config.Client, bool) {
+	if i := slices.IndexFunc(p.config.Clients, func(c config.Client) bool { return c.ID == id }); i >= 0 {
+		return p.config.Clients[i], true
+	}
+	return config.Client{}, false
+}
+
+func (p *Provider) isClientOrigin(origin string) bool {
+	return slices.ContainsFunc(p.config.Clients, func(c config.Client) bool {
+		return c.Secret == "" && slices.ContainsFunc(c.RedirectURIs, func(uri string) bool {
+			u, err := url.Parse(uri)
+			return err == nil && origin == u.Scheme+"://"+u.Host
+		})
 	})
 }

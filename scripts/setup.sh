@@ -51,6 +51,7 @@ missing_packages() {
 	cc) has_header stdio.h || echo gcc libc6-dev ;;
 	git) has git || echo git ;;
 	npm | node-modules) has npm || echo nodejs npm ;;
+	apache) [[ -f /usr/lib/apache2/modules/mod_auth_openidc.so ]] || echo apache2-bin libapache2-mod-auth-openidc ;;
 	shellcheck) has micromamba || has shellcheck || echo shellcheck ;;
 	chromium)
 		has chromium || has chromium-browser && return
@@ -109,7 +110,7 @@ tool() {
 
 install_node_modules() {
 	[[ node_modules/.package-lock.json -nt package-lock.json ]] && return
-	say "installing the linters of package.json into node_modules/"
+	say "installing the linters and test peers of package.json into node_modules/"
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
 }
 
@@ -124,13 +125,14 @@ if ((${#packages[@]})); then install_packages "${packages[@]}"; fi
 
 for need; do
 	case $need in
-	go | cc | git | npm | chromium) ;;
+	go | cc | git | npm | chromium | apache) ;;
 	pam-headers) unpack_pam_headers ;;
 	node-modules) install_node_modules ;;
 	buf) tool buf 1.66.0 conda github.com/bufbuild/buf/cmd/buf ;;
 	golangci-lint) tool golangci-lint 2.12.2 conda github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
 	gotestsum) tool gotestsum 1.13.0 go gotest.tools/gotestsum ;;
 	mypy) tool mypy 2.3.0 conda ;;
+	oauth2-proxy) tool oauth2-proxy 7.15.1 conda github.com/oauth2-proxy/oauth2-proxy/v7 ;;
 	protoc-gen-go) tool protoc-gen-go 1.36.12 go google.golang.org/protobuf/cmd/protoc-gen-go ;;
 	protoc-gen-go-grpc) tool protoc-gen-go-grpc 1.6.2 go google.golang.org/grpc/cmd/protoc-gen-go-grpc ;;
 	ruff) tool ruff 0.16.9 conda ;;

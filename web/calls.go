@@ -1,10 +1,15 @@
 package web
 
 import (
+	"encoding/json"
+	"errors"
 	"net/http"
 
 	"github.com/tacit-auth/tacit/core/challenge"
 	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/selfservice"
+	"github.com/tacit-auth/tacit/core/session"
+	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
@@ -18,17 +23,23 @@ type (
 	consent struct {
 		Agreed bool `json:"agreed"`
 	}
-	typed struct {
-		Name  string `json:"name"`
-		Code  string `json:"code"`
-		Teach bool   `json:"teach"`
+	given struct {
+		ID      string          `json:"id"`
+		Name    string          `json:"name"`
+		Code    string          `json:"code"`
+		Passkey json.RawMessage `json:"passkey"`
+		Teach   bool            `json:"teach"`
 	}
 )
 
-// enrolmentView and challengeView add a QR code, as a PNG, to the engine's views.
+// These add a QR code, as a PNG, to the engine's views.
 type (
 	enrolmentView struct {
 		enrolment.View
+		QR []byte `json:"qr,omitempty"`
+	}
+	accountView struct {
+		selfservice.View
 		QR []byte `json:"qr,omitempty"`
 	}
 	challengeView struct {
@@ -40,8 +51,8 @@ type (
 
 func enrolmentCall[In any](s *Site, act func(call, In) (enrolment.View, error)) http.Handler {
 	return signed(s, func(c call, in In) (view enrolmentView, err error) {
-		if view.View, err = act(c, in); err == nil && view.TOTPURL != "" {
-			view.QR, err = qrCode(view.TOTPURL)
+		if view.View, err = act(c, in); err == nil && view.URL != "" {
+			view.QR, err = qrCode(view.URL)
 		}
 		return view, err
 	})
@@ -50,11 +61,11 @@ func enrolmentCall[In any](s *Site, act func(call, In) (enrolment.View, error)) 
 func (s *Site) registerEnrolmentCalls(mux *http.ServeMux) {
 	e := s.Enrolments
 	for action, handler := range map[string]http.Handler{
-		"open": enrolmentCall(s, func(c call, in opening) (enrolment.View, error) { return e.Open(c.ctx, c.token, c.caller, in.Kind) }),
+		"open": enrolmentCall(s, s.openEnrolment),
 		"consent": enrolmentCall(s, func(c call, in consent) (enrolment.View, error) {
 			return e.Consent(c.ctx, c.token, c.caller, in.Agreed)
 		}),
-		"code":        enrolmentCall(s, func(c call, in typed) (enrolment.View, error) { return e.Confirm(c.ctx, c.token, c.caller, in.Code) }),
+		"code":        enrolmentCall(s, func(c call, in given) (enrolment.View, error) { return e.Confirm(c.ctx, c.token, c.caller, in.Code) }),
 		"acknowledge": enrolmentCall(s, func(c call, _ nothing) (enrolment.View, error) { return e.Acknowledge(c.ctx, c.token, c.caller) }),
 		"start":       enrolmentCall(s, func(c call, in task.Area) (enrolment.View, error) { return e.Start(c.ctx, c.token, c.caller, in) }),
 		"evidence": enrolmentCall(s, func(c call, in evidence) (enrolment.View, error) {
@@ -65,12 +76,26 @@ func (s *Site) registerEnrolmentCalls(mux *http.ServeMux) {
 	}
 }
 
+func (s *Site) openEnrolment(c call, in opening) (enrolment.View, error) {
+	var signedIn string
+	if err := s.Enrolments.Store.Read(c.ctx, func(tx *store.Tx) error {
+		found, err := session.FromCookie(tx, c.session)
+		if err == nil {
+			signedIn = found.UserID
+		}
+		return err
+	}); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return enrolment.View{}, err
+	}
+	return s.Enrolments.Open(c.ctx, c.token, c.caller, in.Kind, signedIn)
+}
+
 func (s *Site) registerChallengeCalls(mux *http.ServeMux) {
 	h := s.Challenges
 	for action, handler := range map[string]http.Handler{
 		"open":   signed(s, func(c call, in opening) (challenge.View, error) { return h.Open(c.ctx, c.token, c.caller, in.Kind) }),
-		"choose": signed(s, func(c call, in typed) (challenge.View, error) { return h.Choose(c.ctx, c.token, c.caller, in.Name) }),
-		"pair": signed(s, func(c call, in typed) (challenge.View, error) {
+		"choose": signed(s, func(c call, in given) (challenge.View, error) { return h.Choose(c.ctx, c.token, c.caller, in.Name) }),
+		"pair": signed(s, func(c call, in given) (challenge.View, error) {
 			return h.Pair(c.ctx, c.token, c.caller, in.Name, in.Code)
 		}),
 		"start": signed(s, func(c call, in task.Area) (challenge.View, error) { return h.Start(c.ctx, c.token, c.caller, in) }),
@@ -78,8 +103,19 @@ func (s *Site) registerChallengeCalls(mux *http.ServeMux) {
 			return h.Submit(c.ctx, c.token, c.caller, sdk.Events(in))
 		}),
 		"finish": signed(s, func(c call, _ nothing) (challenge.View, error) { return h.Finish(c.ctx, c.token, c.caller) }),
-		"code": signed(s, func(c call, in typed) (challenge.View, error) {
+		"code": signed(s, func(c call, in given) (challenge.View, error) {
 			return h.UseCode(c.ctx, c.token, c.caller, in.Code, in.Teach)
+		}),
+		"ask-passkey": signed(s, func(c call, _ nothing) (challenge.View, error) { return h.BeginPasskey(c.ctx, c.token, c.caller) }),
+		"passkey": signed(s, func(c call, in given) (challenge.View, error) {
+			return h.UsePasskey(c.ctx, c.token, c.caller, in.Passkey, in.Teach)
+		}),
+		"first-passkey": signed(s, func(c call, in given) (challenge.View, error) {
+			return h.SignInByPasskey(c.ctx, c.token, c.caller, in.Passkey)
+		}),
+		"upstream": signed(s, func(c call, in given) (map[string]string, error) {
+			link, err := s.BeginUpstream(c.ctx, c.token, c.caller, in.Teach)
+			return map[string]string{"link": link}, err
 		}),
 		"refuse": signed(s, func(c call, _ nothing) (challenge.View, error) { return h.Refuse(c.ctx, c.token, c.caller) }),
 		"poll":   signed(s, func(c call, _ nothing) (challenge.View, error) { return h.Poll(c.ctx, c.token, c.caller) }),
@@ -96,4 +132,31 @@ func (s *Site) handOver(c call, _ nothing) (view challengeView, err error) {
 	view.Link = s.Issuer + view.PhonePath
 	view.QR, err = qrCode(view.Link)
 	return view, err
+}
+
+func (s *Site) registerAccountCalls(mux *http.ServeMux) {
+	type visit = selfservice.Visit
+	for action, act := range map[string]func(*visit, given) error{
+		"open":           func(*visit, given) error { return nil },
+		"offer-totp":     func(v *visit, _ given) error { return v.OfferTOTP() },
+		"adopt-totp":     func(v *visit, in given) error { return v.AdoptTOTP(in.Code) },
+		"remove-totp":    func(v *visit, _ given) error { return v.RemoveTOTP() },
+		"recovery-codes": func(v *visit, _ given) error { return v.NewRecoveryCodes() },
+		"ask-passkey":    func(v *visit, _ given) error { return v.BeginPasskey() },
+		"add-passkey":    func(v *visit, in given) error { return v.AddPasskey(in.Name, in.Passkey) },
+		"remove-passkey": func(v *visit, in given) error { return v.RemovePasskey(in.ID) },
+		"teach":          func(v *visit, _ given) error { return v.Teach(false) },
+		"retrain":        func(v *visit, _ given) error { return v.Teach(true) },
+		"unpair":         func(v *visit, in given) error { return v.Unpair(in.ID) },
+		"export":         func(v *visit, _ given) error { return v.Export() },
+		"erase":          func(v *visit, _ given) error { return v.Erase() },
+	} {
+		mux.Handle("POST "+selfservice.Path("{token}")+"/"+action, signed(s, func(c call, in given) (view accountView, err error) {
+			view.View, err = s.Accounts.Do(c.ctx, c.token, c.caller, func(v *visit) error { return act(v, in) })
+			if err == nil && view.URL != "" {
+				view.QR, err = qrCode(view.URL)
+			}
+			return view, err
+		}))
+	}
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"net/http"
 
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
@@ -38,6 +39,22 @@ func (e *evidence) UnmarshalJSON(body []byte) error {
 		return sdk.MotionEvent{T: n[0], Sensor: code[sdk.Sensor](n[1]), X: n[2], Y: n[3], Z: n[4]}
 	})
 	return err
+}
+
+// ReadEvidence reads a piece that tacit.js sent, which is of one capture kind.
+func ReadEvidence(w http.ResponseWriter, r *http.Request) (sdk.CaptureKind, sdk.Events, error) {
+	body, err := readBody(w, r)
+	if err != nil {
+		return "", sdk.Events{}, err
+	}
+	var piece evidence
+	if err := decode(body, &piece); err != nil {
+		return "", sdk.Events{}, malformed(err)
+	}
+	if len(piece.Touch) > 0 {
+		return sdk.Touchscreen, sdk.Events(piece), nil
+	}
+	return sdk.BrowserCursor, sdk.Events(piece), nil
 }
 
 func readRows[Event any](sent rows, source sdk.Source, width int, event func([]float64) Event) ([]Event, error) {

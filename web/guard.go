@@ -5,13 +5,14 @@ import (
 	"net/url"
 	"strings"
 
-	"golang.org/x/time/rate"
-
 	"github.com/tacit-auth/tacit/core/config"
 )
 
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
-	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const (
+	formlessPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
+		"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+	contentPolicy = formlessPolicy + "; form-action 'self'"
+)
 
 // Guard sets the headers that every answer carries. For an issuer on loopback it
 // also refuses other host names, with which a web page could reach the server by
@@ -20,6 +21,7 @@ func Guard(issuer *url.URL, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", contentPolicy)
+		h.Set("X-Frame-Options", "DENY")
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Referrer-Policy", "no-referrer") // addresses hold tokens
 		h.Set("Cache-Control", "no-store")
@@ -38,21 +40,4 @@ func Guard(issuer *url.URL, next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-// Admitter returns a guard that bounds how fast strangers can make the server
-// store something, and so how much.
-func Admitter() func(http.Handler) http.Handler {
-	const perSecond, burst = 100, 500
-	limiter := rate.NewLimiter(perSecond, burst)
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if !limiter.Allow() {
-				w.Header().Set("Retry-After", "1")
-				http.Error(w, "Too many sign-ins at once. Try again in a moment.", http.StatusTooManyRequests)
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
-	}
 }

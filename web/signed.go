@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"strings"
 
@@ -25,6 +26,8 @@ type call struct {
 	ctx    context.Context
 	token  string
 	caller pairing.Caller
+	// session is the cookie of that name.
+	session string
 }
 
 // problem is the body of every answer but 200.
@@ -37,12 +40,9 @@ type problem struct {
 // signed serves one kind of call. It parses the body only after the signature has passed.
 func signed[In, Out any](s *Site, act func(call, In) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			reply(w, http.StatusRequestEntityTooLarge, problem{Error: fmt.Sprintf("A call may be %d MiB at most.", maxBody>>20)})
-			return
-		} else if err != nil {
-			reply(w, http.StatusBadRequest, problem{Error: "The call was cut short."})
+		body, err := readBody(w, r)
+		if err != nil {
+			Reply(w, s.Log, nil, err)
 			return
 		}
 		caller, err := verify(r, body)
@@ -50,19 +50,29 @@ func signed[In, Out any](s *Site, act func(call, In) (Out, error)) http.HandlerF
 			reply(w, http.StatusForbidden, problem{Error: fmt.Sprintf("The call is refused: %v.", err)})
 			return
 		}
+		cookies := CookiesFor(s.Issuer)
+		caller.Cookie = cookies.Browser(r)
 		var in In
 		if err := decode(body, &in); err != nil {
-			reply(w, http.StatusBadRequest, problem{Error: fmt.Sprintf("The call is malformed: %.200s.", strings.TrimPrefix(err.Error(), "json: "))})
+			Reply(w, s.Log, nil, malformed(err))
 			return
 		}
 		// Hanging up must not be a way to take back evidence or a wrong code.
-		out, err := act(call{ctx: context.WithoutCancel(r.Context()), token: r.PathValue("token"), caller: caller}, in)
-		if err != nil {
-			s.refuse(w, err)
-			return
-		}
-		reply(w, http.StatusOK, out)
+		out, err := act(call{ctx: context.WithoutCancel(r.Context()), token: r.PathValue("token"), caller: caller, session: cookies.Session(r)}, in)
+		Reply(w, s.Log, out, err)
 	}
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
+		err = refusal.New("The call was cut short.")
+	}
+	return body, err
+}
+
+func malformed(err error) error {
+	return refusal.New("The call is malformed: %.200s.", strings.TrimPrefix(err.Error(), "json: "))
 }
 
 func verify(r *http.Request, body []byte) (pairing.Caller, error) {
@@ -89,10 +99,16 @@ func decode(body []byte, into any) error {
 	return nil
 }
 
-func (s *Site) refuse(w http.ResponseWriter, err error) {
+// Reply answers a script's call with body or, in words that are safe to show, with err.
+func Reply(w http.ResponseWriter, log *slog.Logger, body any, err error) {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	stale, isStale := errors.AsType[*pairing.StaleError](err)
 	refused, isRefusal := errors.AsType[refusal.Error](err)
 	switch {
+	case err == nil:
+		reply(w, http.StatusOK, body)
+	case tooLarge:
+		reply(w, http.StatusRequestEntityTooLarge, problem{Error: fmt.Sprintf("A call may be %d MiB at most.", maxBody>>20)})
 	case isStale:
 		reply(w, http.StatusConflict, problem{Error: string(refusal.OutOfTurn), Nonce: stale.Nonce})
 	case isRefusal:
@@ -102,10 +118,10 @@ func (s *Site) refuse(w http.ResponseWriter, err error) {
 	case errors.Is(err, store.ErrNotFound):
 		reply(w, http.StatusGone, problem{Error: "This link has expired or has been used."})
 	case errors.Is(err, profile.ErrUnavailable):
-		s.Log.Error("a profile could not be built", "error", err)
+		log.Error("a profile could not be built", "error", err)
 		reply(w, http.StatusServiceUnavailable, problem{Error: "Tacit cannot learn just now. Your progress is saved; continue in a moment."})
 	default:
-		s.Log.Error("a call failed", "error", err)
+		log.Error("a call failed", "error", err)
 		reply(w, http.StatusInternalServerError, problem{Error: troubleText})
 	}
 }

@@ -34,7 +34,7 @@ type browser struct {
 
 func newBrowser(t *testing.T) *browser {
 	b, mux := &browser{Engine: enginetest.New(t)}, http.NewServeMux()
-	(&Site{Issuer: issuer, Challenges: b.Challenges, Enrolments: b.Enrolments, Log: b.Challenges.Log}).Register(mux, Admitter())
+	(&Site{Issuer: issuer, Challenges: b.Challenges, Enrolments: b.Enrolments, Log: b.Challenges.Log}).Register(mux, Limit(1, 1))
 	address, _ := url.Parse(issuer)
 	b.site = Guard(address, mux)
 	b.key, _ = ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

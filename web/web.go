@@ -1,5 +1,5 @@
-// Package web serves the pages on which people enrol and answer challenges, and
-// the signed calls that those pages make.
+// Package web serves the pages on which people enrol, answer challenges and look after
+// their account, and the signed calls that those pages make.
 package web
 
 import (
@@ -13,6 +13,9 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/challenge"
 	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/selfservice"
+	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
 )
 
@@ -25,78 +28,103 @@ func Layout() *template.Template {
 }
 
 func page(name string) *template.Template {
-	return template.Must(Layout().ParseFS(files, "templates/task.html", "templates/"+name+".html"))
+	return template.Must(Layout().ParseFS(files, "templates/parts.html", "templates/"+name+".html"))
 }
 
 var (
 	homePage      = page("home")
-	gonePage      = page("gone")
 	enrolPage     = page("enrol")
 	challengePage = page("challenge")
+	accountPage   = page("account")
 )
+
+// SignInPath signs in at the upstream, and leads to the page that its parameter "then" names.
+const SignInPath = "/sign-in"
 
 // Site is the pages and their calls.
 type Site struct {
 	Issuer     string
 	Challenges *challenge.Challenges
 	Enrolments *enrolment.Enrolments
-	Log        *slog.Logger
+	Accounts   *selfservice.Accounts
+	// Upstream is what pages call the identity provider, if there is one. BeginUpstream
+	// returns where to send a browser that answers a challenge there.
+	Upstream      string
+	BeginUpstream func(ctx context.Context, token string, caller pairing.Caller, teach bool) (string, error)
+	Log           *slog.Logger
 	// Script is the path of a further module for the pages to load, if any.
 	Script string
 }
 
-// Register adds the site to mux. Admit guards the page that stores something for a stranger.
+// Register adds the site to mux. Admit guards the pages that store something for a stranger.
 func (s *Site) Register(mux *http.ServeMux, admit func(http.Handler) http.Handler) {
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
+	mux.HandleFunc("GET /tacit.js", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=3600")
+		http.ServeFileFS(w, r, files, "static/tacit.js")
+	})
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { Render(w, s.Log, http.StatusOK, homePage, nil) })
-	mux.Handle("GET /enrol", admit(http.HandlerFunc(s.beginTeaching)))
-	mux.Handle("GET "+enrolment.Path("{token}"), s.ticketPage(enrolPage, s.Enrolments.Nonce))
-	mux.Handle("GET "+challenge.Path("{token}"), s.ticketPage(challengePage, s.Challenges.Nonce))
+	mux.Handle("GET /enrol", admit(s.beginOwn(challenge.Teach)))
+	mux.Handle("GET /account", admit(s.beginOwn(challenge.Manage)))
+	mux.Handle("GET "+enrolment.Path("{token}"), s.ticketPage(enrolPage, s.Enrolments.Nonce, Notice{
+		Text: "It has been used, or has expired. If you began setting up in this browser, your progress is saved, and a one-time code lets you carry on. " +
+			"Otherwise, ask your admin for a new invitation.",
+		Links: []Link{{Text: "Carry on", To: "/enrol"}},
+	}))
+	mux.Handle("GET "+challenge.Path("{token}"), s.ticketPage(challengePage, s.Challenges.Nonce, Notice{
+		Text: "It has been used, or has expired. Go back to the application or the terminal, and start again.",
+	}))
+	mux.Handle("GET "+selfservice.Path("{token}"), s.ticketPage(accountPage, s.Accounts.Nonce, Notice{
+		Text: "Your account page stays open for ten minutes.", Links: []Link{{Text: "Open it again", To: "/account"}},
+	}))
 	s.registerEnrolmentCalls(mux)
 	s.registerChallengeCalls(mux)
-}
-
-// Render writes a page that was made from [Layout].
-func Render(w http.ResponseWriter, log *slog.Logger, status int, page *template.Template, data any) {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
-	if err := page.Execute(w, data); err != nil {
-		log.Warn("a page was cut short", "error", err)
-	}
+	s.registerAccountCalls(mux)
 }
 
 // ticketPage serves a page whose script does the rest. Loading it changes
 // nothing, so a mail scanner that follows a link does no harm.
-func (s *Site) ticketPage(page *template.Template, nonceOf func(context.Context, string) (string, error)) http.HandlerFunc {
+func (s *Site) ticketPage(page *template.Template, nonceOf func(context.Context, string) (string, error), gone Notice) http.HandlerFunc {
+	gone.Status, gone.Title = http.StatusGone, "This link has ended"
 	return func(w http.ResponseWriter, r *http.Request) {
 		nonce, err := nonceOf(r.Context(), r.PathValue("token"))
 		switch {
 		case errors.Is(err, store.ErrNotFound):
-			Render(w, s.Log, http.StatusGone, gonePage, page == enrolPage)
+			gone.Show(w, s.Log)
 		case err != nil:
-			s.pageError(w, err)
+			Trouble(w, s.Log, err)
 		default:
-			Render(w, s.Log, http.StatusOK, page, map[string]any{"Nonce": nonce, "Script": s.Script, "Phones": s.Challenges.Phones})
+			CookiesFor(s.Issuer).MarkBrowser(w, r)
+			Render(w, s.Log, http.StatusOK, page, map[string]any{
+				"Nonce": nonce, "Script": s.Script, "Phones": s.Challenges.Phones, "Upstream": s.Upstream, "Path": r.URL.Path,
+				"PasskeyFirst": s.Challenges.First == challenge.FirstPasskey && s.Challenges.Passkeys != nil,
+			})
 		}
 	}
 }
 
-// beginTeaching is where a paired browser resumes its enrolment, or adds a device.
-func (s *Site) beginTeaching(w http.ResponseWriter, r *http.Request) {
-	var token string
-	if err := s.Challenges.Store.Write(r.Context(), func(tx *store.Tx) (err error) {
-		token, err = challenge.Begin(tx, challenge.Demand{Purpose: challenge.Teach, Request: audit.Request{ID: store.NewID()}})
-		return err
-	}); err != nil {
-		s.pageError(w, err)
-		return
+// beginOwn begins the challenge that opens one of Tacit's own pages.
+func (s *Site) beginOwn(purpose challenge.Purpose) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		cookies, next := CookiesFor(s.Issuer), SignInPath+"?then="+r.URL.Path
+		d := challenge.Demand{Purpose: purpose, Request: audit.Request{ID: store.NewID(), Origin: Address(r)}, Cookie: cookies.MarkBrowser(w, r)}
+		if err := s.Challenges.Store.Write(r.Context(), func(tx *store.Tx) error {
+			if signedIn, err := session.FromCookie(tx, cookies.Session(r)); err == nil {
+				d.UserID, d.FirstPasskey = signedIn.UserID, signedIn.State.FirstPasskey
+				// The sign-in knows what to do for someone without a factor.
+				if fallbacks, err := s.Challenges.FallbacksFor(tx, d.UserID, d); err != nil || !fallbacks.Any() && s.Upstream != "" {
+					return err
+				}
+			} else if !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+			token, err := challenge.Begin(tx, d)
+			next = challenge.Path(token)
+			return err
+		}); err != nil {
+			Trouble(w, s.Log, err)
+			return
+		}
+		http.Redirect(w, r, next, http.StatusSeeOther) //nolint:gosec // It is a path of this site.
 	}
-	http.Redirect(w, r, challenge.Path(token), http.StatusSeeOther)
-}
-
-const troubleText = "Tacit could not do that. Try again in a moment."
-
-func (s *Site) pageError(w http.ResponseWriter, err error) {
-	s.Log.Error("a page failed", "error", err)
-	http.Error(w, troubleText, http.StatusInternalServerError)
 }

@@ -55,7 +55,7 @@ func init() {
 // auditLine quotes whatever a caller or a plugin wrote, so that it cannot forge a line.
 func auditLine(r audit.Record) string {
 	var line strings.Builder
-	fmt.Fprintf(&line, "%s  %-12s %-10s %s", when(r.Time), r.Event, cmp.Or(r.User, "-"), strconv.Quote(r.Reason))
+	fmt.Fprintf(&line, "%s  %-14s %-10s %s", when(r.Time), r.Event, cmp.Or(r.User, "-"), strconv.Quote(r.Reason))
 	if b := r.Behaviour; b != nil {
 		fmt.Fprintf(&line, " outcome=%s score=%+.1f", b.Outcome, b.Ratio)
 		if b.Carried != 0 {

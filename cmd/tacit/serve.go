@@ -25,9 +25,6 @@ func serve(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if len(c.Clients) > 0 {
-		return c.Mistake("client.0", "clients need a first factor, and tacit serve has none for them\nhint: try them under tacit demo")
-	}
 	listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", c.Listen)
 	if err != nil {
 		return c.Mistake("listen", "%w", err)

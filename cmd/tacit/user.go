@@ -1,18 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tacit-auth/tacit/core/account"
 	"github.com/tacit-auth/tacit/core/config"
-	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/store"
 )
@@ -30,7 +29,7 @@ type job struct {
 
 func init() {
 	cmd := group("user", "Invite users, and look after them",
-		withLinks(changeCommand("invite NAME", "Add a user, and print their one-time invitation link", 1, inviteUser)),
+		inviteCommand(),
 		withLinks(changeCommand("set NAME", "Replace a user's groups or Unix accounts", 1, onUser(setLinks))),
 		userCommand("list", "List the users", 0, false, listUsers),
 		userCommand("show NAME", "Show a user's factors, browsers, profiles and tries", 1, false, onUser(showUser)),
@@ -71,13 +70,14 @@ func userCommand(use, short string, arity int, changes bool, do func(job) (resul
 				}); err != nil {
 					return err
 				}
+				w := bufio.NewWriter(cmd.OutOrStdout())
 				if asJSON, _ := cmd.Flags().GetBool("json"); !asJSON {
-					out.print(cmd.OutOrStdout())
-				} else if err := json.NewEncoder(cmd.OutOrStdout()).Encode(out); err != nil {
+					out.print(w)
+				} else if err := json.NewEncoder(w).Encode(out); err != nil {
 					return err
 				}
-				if !changes {
-					return nil
+				if err := w.Flush(); err != nil || !changes {
+					return err
 				}
 				return s.Sweep(cmd.Context()) // so that what was erased leaves the disk now
 			})
@@ -123,23 +123,6 @@ func (j job) links() (links account.Links, err error) {
 		}
 	}
 	return links, nil
-}
-
-func (j job) invitation(user, token string) result {
-	return invitation{User: user, Link: j.config.Issuer + enrolment.Path(token), Expires: j.tx.Now.Add(enrolment.InvitationLife).UTC().Truncate(time.Second)}
-}
-
-func inviteUser(j job) (result, error) {
-	links, err := j.links()
-	if err != nil {
-		return nil, err
-	}
-	token, err := account.Invite(j.tx, j.args[0], links)
-	if err != nil {
-		return nil, err
-	}
-	user, err := account.Find(j.tx, j.args[0])
-	return j.invitation(user.Name, token), err
 }
 
 func setLinks(j job, user store.User) (result, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tacit-auth/tacit/core/account"
 	"github.com/tacit-auth/tacit/core/scoring"
+	"github.com/tacit-auth/tacit/core/store"
 )
 
 const timeLayout = "2006-01-02 15:04:05"
@@ -31,14 +32,28 @@ type done struct {
 
 func (d done) print(w io.Writer) { fmt.Fprintf(w, "%s: %s\n", d.User, d.Result) }
 
-type invitation struct {
-	User    string    `json:"user"`
-	Link    string    `json:"link"`
-	Expires time.Time `json:"expires"`
+// called adds what the upstream calls a user who has no name of their own.
+func called(u store.User) string {
+	if u.Label == "" {
+		return u.Name
+	}
+	return fmt.Sprintf("%s %q", u.Name, u.Label)
 }
 
-func (i invitation) print(w io.Writer) {
-	fmt.Fprintf(w, "Give this to %s alone. It works once, until %s.\n%s\n", i.User, when(i.Expires), i.Link)
+func factorNames(f store.Factors) (names []string) {
+	if f.TOTP {
+		names = append(names, "TOTP")
+	}
+	if f.Passkeys > 0 {
+		names = append(names, fmt.Sprint("passkeys: ", f.Passkeys))
+	}
+	if f.RecoveryCodes > 0 {
+		names = append(names, fmt.Sprint("recovery codes: ", f.RecoveryCodes))
+	}
+	if f.Upstream {
+		names = append(names, "the upstream's")
+	}
+	return names
 }
 
 type userList []account.Summary
@@ -46,9 +61,9 @@ type userList []account.Summary
 func (l userList) print(w io.Writer) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	fmt.Fprintln(table, "NAME\tSTATUS\tBROWSERS\tTRIES LEFT\tGROUPS\tUNIX ACCOUNTS")
+	fmt.Fprintln(table, "NAME\tSTATUS\tSOURCES\tTRIES LEFT\tGROUPS\tUNIX ACCOUNTS")
 	for _, u := range l {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\t%s\n", u.Name, u.Status, len(u.Sources), u.TriesLeft, listed(u.Groups), listed(u.Unix))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\t%s\n", called(u.User), u.Status, len(u.Sources), u.TriesLeft, listed(u.Groups), listed(u.Unix))
 	}
 }
 
@@ -57,17 +72,24 @@ type userDetails account.Summary
 func (u userDetails) print(w io.Writer) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	consent, factors := "not given", "none"
+	consent := "not given"
 	if u.Consent != "" {
 		consent = fmt.Sprintf("to text %s, on %s", u.Consent, when(u.ConsentedAt))
 	}
-	if u.Factors.Any() {
-		factors = fmt.Sprintf("TOTP, and %d recovery codes", u.Factors.RecoveryCodes)
+	fmt.Fprintf(table, "Name\t%s\nID\t%s\nStatus\t%s\nGroups\t%s\nUnix accounts\t%s\nConsent\t%s\nFactors\t%s\nTries left\t%d of %d\n",
+		called(u.User), u.ID, u.Status, listed(u.Groups), listed(u.Unix), consent, listed(factorNames(u.Factors)), u.TriesLeft, scoring.Tries)
+	for _, i := range u.Identities {
+		fmt.Fprintf(table, "Upstream\tsubject %q at %s, in groups %q, as of %s\n", i.Subject, i.Issuer, i.Groups, when(i.CheckedAt))
 	}
-	fmt.Fprintf(table, "Name\t%s\nSubject\t%s\nStatus\t%s\nGroups\t%s\nUnix accounts\t%s\nConsent\t%s\nFactors\t%s\nTries left\t%d of %d\n",
-		u.Name, u.ID, u.Status, listed(u.Groups), listed(u.Unix), consent, factors, u.TriesLeft, scoring.Tries)
 	for _, s := range u.Sources {
-		fmt.Fprintf(table, "Source\t%s: %s, paired on %s, tries spent: %d\n", s.ID, s.CaptureKind, when(s.PairedAt), s.TriesSpent)
+		use := fmt.Sprintf("paired on %s, tries spent: %d", when(s.PairedAt), s.TriesSpent)
+		if s.Free {
+			use = "free browsing"
+		}
+		if s.Alarmed {
+			use += ", alarmed"
+		}
+		fmt.Fprintf(table, "Source\t%s: %s, %s\n", s.ID, s.CaptureKind, use)
 		for _, p := range s.Profiles {
 			state := "complete"
 			if !p.Complete {

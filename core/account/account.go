@@ -24,6 +24,8 @@ var (
 type Links struct {
 	Groups []string
 	Unix   []store.UnixAccount
+	// Local says that an invitation is for someone with no upstream account.
+	Local bool
 }
 
 // ParseUnix reads ACCOUNT or ACCOUNT@HOST. A bare name is on this host.
@@ -41,7 +43,7 @@ func ParseUnix(text, thisHost string) (store.UnixAccount, error) {
 func checkName(what, name string) (string, error) {
 	lower := strings.ToLower(name)
 	if !namePattern.MatchString(lower) {
-		return "", fmt.Errorf("%q is not a %s name\nhint: use up to 128 ASCII letters, digits and _ . @ + -, and begin with a letter, a digit or _", name, what)
+		return "", fmt.Errorf("%q %w %s name\nhint: use up to 128 ASCII letters, digits and _ . @ + -, and begin with a letter, a digit or _", name, ErrBadName, what)
 	}
 	return lower, nil
 }
@@ -55,23 +57,35 @@ func Find(tx *store.Tx, name string) (store.User, error) {
 	return user, err
 }
 
-// ErrEnrolled means that a user cannot be invited, as they have a fallback factor.
-var ErrEnrolled = errors.New("already has a fallback factor")
+// FindOrAdd returns the user of a name, and adds one if there is none.
+func FindOrAdd(tx *store.Tx, name string) (store.User, error) {
+	user, err := tx.UserNamed(name)
+	if !errors.Is(err, store.ErrNotFound) {
+		return user, err
+	}
+	if name, err = checkName("user", name); err != nil {
+		return user, err
+	}
+	user = store.User{ID: store.NewID(), Name: name, CreatedAt: tx.Now}
+	return user, tx.SaveUser(user)
+}
+
+// ErrBadName means that a user or a group cannot be called so.
+var ErrBadName = errors.New("is not a")
+
+// The reasons for which a user cannot be invited.
+var (
+	ErrEnrolled  = errors.New("already has a fallback factor")
+	ErrSuspended = errors.New("is suspended")
+)
 
 // Invite adds a user if need be, and returns the token of a new invitation.
 func Invite(tx *store.Tx, name string, links Links) (string, error) {
-	name, err := checkName("user", name)
+	user, err := FindOrAdd(tx, name)
 	if err != nil {
 		return "", err
 	}
-	user, err := tx.UserNamed(name)
-	if errors.Is(err, store.ErrNotFound) {
-		user = store.User{ID: store.NewID(), Name: name, CreatedAt: tx.Now}
-		err = tx.SaveUser(user)
-	}
-	if err != nil {
-		return "", err
-	}
+	name = user.Name
 	factors, err := tx.Factors(user.ID)
 	if err != nil {
 		return "", err
@@ -80,12 +94,12 @@ func Invite(tx *store.Tx, name string, links Links) (string, error) {
 		return "", fmt.Errorf("%s %w\nhint: if it is lost, run tacit user reset %[1]s", name, ErrEnrolled)
 	}
 	if user.Suspended {
-		return "", fmt.Errorf("%s is suspended\nhint: run tacit user resume %[1]s first", name)
+		return "", fmt.Errorf("%s %w\nhint: run tacit user resume %[1]s first", name, ErrSuspended)
 	}
 	if err := Link(tx, user, links); err != nil {
 		return "", err
 	}
-	return enrolment.Invite(tx, user)
+	return enrolment.Invite(tx, user, links.Local)
 }
 
 // Link replaces a user's groups, Unix accounts or both.
@@ -155,17 +169,18 @@ func Reset(tx *store.Tx, user store.User) (string, error) {
 		return "", err
 	}
 	for _, source := range sources {
-		if err := tx.DeleteSource(source.ID); err != nil {
+		if err := tx.DeleteDevice(user.ID, source.Device); err != nil {
 			return "", err
 		}
 	}
-	if err := errors.Join(tx.DeleteFactors(user.ID), tx.DeleteTickets(user.ID),
-		tx.SaveUser(store.User{ID: user.ID, Name: user.Name, Groups: user.Groups, Suspended: user.Suspended}),
+	if err := errors.Join(tx.DeleteFactors(user.ID), tx.DeleteFingerprints(user.ID), tx.DeleteTickets(user.ID),
+		tx.SaveUser(user.WithoutConsent()),
 		tx.Audit(audit.Record{Event: audit.Reset, User: user.Name, Reason: "an admin removed all factors, browsers and profiles"}),
 	); err != nil || user.Suspended {
 		return "", err
 	}
-	return enrolment.Invite(tx, user)
+	// The reset keeps any upstream identity, so there is none to link.
+	return enrolment.Invite(tx, user, true)
 }
 
 // Unpair forgets one browser, with its profiles and the tries spent in it.
@@ -174,11 +189,12 @@ func Unpair(tx *store.Tx, user store.User, sourceID string) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(sources, func(s store.Source) bool { return s.ID == sourceID }) {
+	i := slices.IndexFunc(sources, func(s store.Source) bool { return s.ID == sourceID })
+	if i < 0 {
 		return fmt.Errorf("%s has no source %q\nhint: tacit user show %[1]s", user.Name, sourceID)
 	}
-	return errors.Join(tx.DeleteSource(sourceID), tx.DeleteTickets(user.ID),
-		tx.Audit(audit.Record{Event: audit.Unpaired, User: user.Name, Source: sourceID, Reason: "an admin removed the browser"}))
+	return errors.Join(tx.DeleteDevice(user.ID, sources[i].Device), tx.DeleteTickets(user.ID),
+		tx.Audit(audit.Record{Event: audit.Unpaired, User: user.Name, Source: sourceID, Reason: "the browser was removed, and all sessions ended"}))
 }
 
 // Delete erases a user. Their audit records stay.

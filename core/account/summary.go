@@ -10,7 +10,7 @@ type Status string
 
 // The statuses.
 const (
-	Invited   Status = "invited"
+	NoFactor  Status = "no-factor"
 	CodesOnly Status = "codes-only"
 	Enrolled  Status = "enrolled"
 	Suspended Status = "suspended"
@@ -19,11 +19,12 @@ const (
 // Summary is what an admin may know of a user. It holds no secret and no recording.
 type Summary struct {
 	store.User
-	Status    Status              `json:"status"`
-	Unix      []store.UnixAccount `json:"unix_accounts"`
-	Factors   store.Factors       `json:"factors"`
-	TriesLeft int                 `json:"tries_left"`
-	Sources   []Source            `json:"sources"`
+	Status     Status              `json:"status"`
+	Unix       []store.UnixAccount `json:"unix_accounts"`
+	Identities []store.Identity    `json:"upstream"`
+	Factors    store.Factors       `json:"factors"`
+	TriesLeft  int                 `json:"tries_left"`
+	Sources    []Source            `json:"sources"`
 }
 
 // Source is a paired browser.
@@ -41,8 +42,11 @@ type Profile struct {
 
 // Summarise gathers a user's summary.
 func Summarise(tx *store.Tx, user store.User) (s Summary, err error) {
-	s = Summary{User: user, Status: Invited, Sources: []Source{}}
+	s = Summary{User: user, Status: NoFactor, Sources: []Source{}}
 	if s.Unix, err = tx.UnixAccounts(user.ID); err != nil {
+		return s, err
+	}
+	if s.Identities, err = tx.Identities(user.ID); err != nil {
 		return s, err
 	}
 	if s.Factors, err = tx.Factors(user.ID); err != nil {

@@ -3,6 +3,7 @@ package audit
 
 import (
 	"time"
+	"unicode"
 
 	"github.com/tacit-auth/tacit/core/fusion"
 )
@@ -15,30 +16,40 @@ const (
 	Asked     Event = "asked"     // policy wants a challenge
 	TaskShown Event = "task"      // a try was charged
 	Judged    Event = "behaviour" // behaviour had an outcome
-	Passed    Event = "code-passed"
-	Failed    Event = "code-failed"
+	Passed    Event = "factor-passed"
+	Failed    Event = "factor-failed"
 	Granted   Event = "granted"
 	Denied    Event = "denied"
 	Ignored   Event = "ignored" // policy asks nothing
+	SignedIn  Event = "signed-in"
+	SignedOut Event = "signed-out"
+	Alarm     Event = "alarm" // free browsing did not look like the owner
 )
 
 // What becomes of a user.
 const (
-	Invited     Event = "invited"
-	Changed     Event = "changed"
-	Consented   Event = "consented"
-	FactorAdded Event = "factor-added"
-	Paired      Event = "paired"
-	Unpaired    Event = "unpaired"
-	Enrolled    Event = "enrolled"
-	Learnt      Event = "learnt"
-	Undone      Event = "undone"
-	Rebuilt     Event = "rebuilt"
-	Suspended   Event = "suspended"
-	Resumed     Event = "resumed"
-	Reset       Event = "reset"
-	Deleted     Event = "deleted"
+	Invited       Event = "invited"
+	Changed       Event = "changed"
+	Consented     Event = "consented"
+	FactorAdded   Event = "factor-added"
+	FactorRemoved Event = "factor-removed"
+	Linked        Event = "linked"
+	Exported      Event = "exported"
+	Erased        Event = "erased" // the profiles, at the user's own wish
+	Paired        Event = "paired"
+	Unpaired      Event = "unpaired"
+	Enrolled      Event = "enrolled"
+	Learnt        Event = "learnt"
+	Undone        Event = "undone"
+	Rebuilt       Event = "rebuilt"
+	Suspended     Event = "suspended"
+	Resumed       Event = "resumed"
+	Reset         Event = "reset"
+	Deleted       Event = "deleted"
 )
+
+// KeyRotated is about the server.
+const KeyRotated Event = "key-rotated"
 
 // Request says what is being asked for. A PAM request has a service, and an
 // OpenID Connect request has a client.
@@ -66,4 +77,18 @@ type Record struct {
 	Policy    string        `json:"policy,omitempty"`
 	Behaviour *fusion.Fused `json:"behaviour,omitempty"`
 	Reason    string        `json:"reason"`
+}
+
+// Plain makes a stranger's text fit to be shown: short, and unable to reorder or
+// hide what stands beside it.
+func Plain(text string) string {
+	const longest = 256
+	runes := []rune(text)
+	runes = runes[:min(len(runes), longest)]
+	for i, r := range runes {
+		if !unicode.IsPrint(r) {
+			runes[i] = unicode.ReplacementChar
+		}
+	}
+	return string(runes)
 }

@@ -4,14 +4,17 @@ package challenge
 
 import (
 	"context"
+	"crypto/subtle"
 	"log/slog"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/passkey"
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
@@ -24,8 +27,11 @@ const Life = 10 * time.Minute
 type Challenges struct {
 	Store    *store.Store
 	Profiles *profile.Keeper
-	Policy   policy.Policy
-	Tasks    task.Picker
+	Passkeys *passkey.Party
+	First    First
+	// UpstreamFallback is the upstream's issuer, if an acr of its counts as a fallback factor.
+	UpstreamFallback string
+	Tasks            task.Picker
 	// Phones says that a phone can reach the issuer.
 	Phones bool
 	Log    *slog.Logger
@@ -38,24 +44,31 @@ type Purpose string
 const (
 	// Prompt follows a first factor at a terminal. Passing shows a code to type there.
 	Prompt Purpose = "prompt"
-	// SignIn takes a paired browser as the first factor. Passing sends it back.
+	// SignIn reaches one level for a session. Passing sends the browser back.
 	SignIn Purpose = "sign-in"
 	// Approve is a phone's part in a SignIn elsewhere. Passing passes that too.
 	Approve Purpose = "approve"
 	// Teach opens an enrolment window, for a fallback factor, in a paired browser
 	// or in a phone that one has handed over to.
 	Teach Purpose = "teach"
+	// Manage opens the account page, for a fallback factor.
+	Manage Purpose = "manage"
 )
 
 // Demand is what a challenge is begun with.
 type Demand struct {
 	Purpose Purpose       `json:"purpose"`
 	Request audit.Request `json:"request"`
-	// UserID and Rule are set where the first factor has passed already. Otherwise
-	// the paired browser tells the user, and the rule follows from that.
+	// UserID is set where the first factor has passed already.
 	UserID string      `json:"-"`
 	Rule   policy.Rule `json:"rule"`
-	// Level is what a SignIn must reach, unless policy wants more.
+	// FirstPasskey is the passkey that was the first factor, if one was.
+	FirstPasskey string `json:"first_passkey,omitempty"`
+	// Alarmed says that only a fallback factor will do.
+	Alarmed bool `json:"alarmed,omitempty"`
+	// Cookie, if set, is that of the only browser that may answer.
+	Cookie string `json:"cookie,omitempty"`
+	// Level is what a SignIn must reach.
 	Level policy.Level `json:"level,omitempty"`
 	// Return is where the browser goes after a SignIn.
 	Return string `json:"return,omitempty"`
@@ -80,8 +93,9 @@ type state struct {
 	Phone string `json:"phone,omitempty"`
 	// Approval is the code that ends a Prompt.
 	Approval string `json:"approval,omitempty"`
-	// Window is the token of an enrolment window that a code has opened.
-	Window string `json:"window,omitempty"`
+	// Next is the path of a page that a fallback factor has opened.
+	Next     string            `json:"next,omitempty"`
+	Ceremony *passkey.Ceremony `json:"ceremony,omitempty"`
 }
 
 const tickets store.Kind[state] = "challenge"
@@ -126,7 +140,7 @@ func (c *Challenges) Open(ctx context.Context, token string, caller pairing.Call
 		if err := v.abandonTry("the page was left"); err != nil || !moved {
 			return err
 		}
-		v.Device, v.Kind, v.Try = caller.Device, kind, nil
+		v.Device, v.Kind, v.Try, v.Ceremony = caller.Device, kind, nil, nil
 		if v.user.ID == "" || v.Refused {
 			return nil
 		}
@@ -152,6 +166,9 @@ func (c *Challenges) transact(ctx context.Context, in func(context.Context, func
 		t, err := pairing.Ticket(tx, tickets, token, caller)
 		if err != nil {
 			return err
+		}
+		if t.State.Cookie != "" && subtle.ConstantTimeCompare([]byte(t.State.Cookie), []byte(caller.Cookie)) != 1 {
+			return refusal.New("This sign-in began in another browser.")
 		}
 		v, err := c.visit(tx, t)
 		if err != nil {
@@ -187,4 +204,20 @@ func (v *visit) record(r audit.Record) error {
 
 func (v *visit) source() (store.Source, error) {
 	return v.tx.Source(v.user.ID, v.Device, v.Kind)
+}
+
+func (v *visit) plugins() []scoring.Plugin { return v.Profiles.Heeded(v.Kind, v.Rule) }
+
+func (v *visit) panel() (profile.Panel, error) {
+	source, err := v.source()
+	if err != nil {
+		return profile.Panel{}, err
+	}
+	return profile.NewPanel(v.tx, source, v.plugins(), func(ctx context.Context, plugin string, fingerprints []uint64) (n int, err error) {
+		err = v.Store.Read(ctx, func(tx *store.Tx) error {
+			n, err = tx.CountFingerprints(source.UserID, plugin, fingerprints)
+			return err
+		})
+		return n, err
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tacit-auth/tacit/core/fusion"
 	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
@@ -38,7 +39,7 @@ func (c *Challenges) Finish(ctx context.Context, token string, caller pairing.Ca
 // sure that nothing else happened to the challenge between the two transactions.
 func (c *Challenges) look(ctx context.Context, token string, caller pairing.Caller, events sdk.Events, last bool) (View, error) {
 	var t try
-	var p panel
+	var p profile.Panel
 	var kind sdk.CaptureKind
 	var elapsed time.Duration
 	if err := c.transact(ctx, c.Store.Read, token, caller, func(v *visit) (err error) {
@@ -64,7 +65,7 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 	if elapsed > scoring.TimeLimit+transit {
 		return c.update(ctx, token, caller, func(v *visit) error { return v.endTry("the time was up") })
 	}
-	if p.basis != t.Basis || p.outdated {
+	if p.Basis != t.Basis || p.Outdated {
 		return c.update(ctx, token, caller, func(v *visit) error {
 			v.Try.Fused.Outcome = fusion.Unavailable
 			return v.endTry("a profile changed during the try")
@@ -80,7 +81,7 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 	}
 	before := t.Progress
 	t.Events = append(t.Events, encoded...)
-	t.Progress = scoring.Look(ctx, p.judges, before, scoring.Piece{CaptureKind: kind, Task: &t.Task, Events: events, Last: last})
+	t.Progress = scoring.Look(ctx, p.Judges, before, scoring.Piece{CaptureKind: kind, Task: &t.Task, Events: events, Last: last})
 
 	return c.update(ctx, token, caller, func(v *visit) error {
 		v.Try = &t

@@ -7,10 +7,31 @@ import (
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/pairing"
-	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/store"
 )
+
+// First is what meets the basic level.
+type First string
+
+// The first factors.
+const (
+	FirstUpstream First = "upstream"
+	FirstPasskey  First = "passkey"
+	// FirstBrowser takes a paired browser as well as a passkey. It is for the demo alone.
+	FirstBrowser First = "browser"
+)
+
+// pairedUsers returns those whom this browser may continue as. Outside a sign-in
+// it always may, since a fallback factor follows.
+func (v *visit) pairedUsers() ([]store.User, error) {
+	if v.Purpose == SignIn && v.First != FirstBrowser {
+		return nil, nil
+	}
+	return v.tx.UsersAt(v.Device)
+}
+
+func byBrowser() Proof { return Proof{Method: Browser, AMR: []string{"swk"}} }
 
 // Choose says which of the users who paired this browser is there.
 func (c *Challenges) Choose(ctx context.Context, token string, caller pairing.Caller, name string) (View, error) {
@@ -18,7 +39,7 @@ func (c *Challenges) Choose(ctx context.Context, token string, caller pairing.Ca
 		if err := v.expect(caller, Identify); err != nil {
 			return err
 		}
-		users, err := v.tx.UsersAt(v.Device)
+		users, err := v.pairedUsers()
 		if err != nil {
 			return err
 		}
@@ -26,18 +47,20 @@ func (c *Challenges) Choose(ctx context.Context, token string, caller pairing.Ca
 		if i < 0 {
 			return refusal.New("That user has not paired this browser.")
 		}
-		return v.identify(users[i])
+		return v.identify(users[i], byBrowser())
 	})
 }
 
-// Pair pairs the browser during a SignIn, for a fallback factor. That factor has
-// then met the basic level, so it does not also count towards a higher one.
+func (v *visit) pairsByName() bool { return v.Purpose == SignIn && v.First == FirstBrowser }
+
+// Pair pairs the browser where that is the first factor. The code has then met
+// the basic level, so it does not also count towards a higher one.
 func (c *Challenges) Pair(ctx context.Context, token string, caller pairing.Caller, name, code string) (View, error) {
 	return c.update(ctx, token, caller, func(v *visit) error {
 		if err := v.expect(caller, Identify); err != nil {
 			return err
 		}
-		if v.Purpose != SignIn {
+		if !v.pairsByName() {
 			return refusal.OutOfTurn
 		}
 		user, err := v.tx.UserNamed(name)
@@ -46,51 +69,30 @@ func (c *Challenges) Pair(ctx context.Context, token string, caller pairing.Call
 		} else if err != nil {
 			return err
 		}
-		v.user = user
-		if !user.Suspended {
-			if kind, err := v.checkCodeInBrowser(code); kind == "" {
+		if v.user = user; !user.Suspended {
+			kind, err := v.checkCode(code, "in the browser")
+			if kind == "" || err != nil {
 				v.user = store.User{}
 				return err
 			}
+			if err := v.adoptBrowser(); err != nil {
+				return err
+			}
 		}
-		return v.identify(user)
+		return v.identify(user, byBrowser())
 	})
 }
 
-// identify continues as a user whose paired browser has met the first factor.
-func (v *visit) identify(user store.User) error {
-	v.user = user
-	if user.Suspended {
+// identify continues as a user who has met the first factor.
+func (v *visit) identify(user store.User, by Proof) error {
+	if v.user = user; user.Suspended {
 		err := v.record(audit.Record{Event: audit.Denied, Reason: "the user is suspended"})
-		v.user, v.problem = store.User{}, "This account is suspended. Ask your admin."
+		v.user, v.FirstPasskey, v.problem = store.User{}, "", "This account is suspended. Ask your admin."
 		return err
 	}
-	v.ticket.UserID, v.Bound = user.ID, true
-	if v.Purpose == Teach {
+	if v.ticket.UserID, v.Bound = user.ID, true; v.Purpose != SignIn {
 		return v.assess()
 	}
-
-	v.Rule = v.Policy.For(policy.Request{Client: v.Request.Client, User: user.Name, Groups: user.Groups})
-	// The mode governs policy's own demand alone. What a client asks for is met
-	// or refused, since anything else would put a false acr in a token.
-	reason := "the client asks for the confirmed level"
-	if v.Level == policy.Basic && v.Rule.ACR == policy.Confirmed {
-		switch v.Rule.Mode {
-		case policy.Enforce:
-			v.Level, reason = policy.Confirmed, "policy wants the confirmed level"
-		case policy.Observe:
-			if err := v.record(audit.Record{Event: audit.Ignored, Reason: "observe mode: enforcing would have asked for the confirmed level"}); err != nil {
-				return err
-			}
-		case policy.Exempt:
-		}
-	}
-	if v.Level == policy.Basic {
-		v.pass(Browser)
-		return nil
-	}
-	if err := v.record(audit.Record{Event: audit.Asked, Reason: reason}); err != nil {
-		return err
-	}
-	return v.assess()
+	v.pass(by)
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
@@ -23,7 +24,10 @@ const (
 	Unpaired  Why = "unpaired"
 	NoTries   Why = "no-tries"
 	CodesOnly Why = "codes-only"
+	Alarmed   Why = "alarmed"
 	Teaching  Why = "teaching"
+	Managing  Why = "managing"
+	Strong    Why = "strong"
 )
 
 // obstacles says how each reason for showing no task goes into the audit log.
@@ -33,19 +37,10 @@ var obstacles = map[Why]struct {
 }{
 	Unpaired:    {fusion.Unenrolled, "this browser is not paired"},
 	Unenrolled:  {fusion.Unenrolled, "this browser has no profile"},
+	Alarmed:     {fusion.Mismatch, "free browsing raised an alarm, which only a fallback factor clears"},
 	NoTries:     {fusion.Unsure, "no tries are left, or the negative evidence of earlier ones rules out a match"},
 	CodesOnly:   {fusion.Unavailable, "no plugin that policy heeds reads this kind of input"},
 	Unavailable: {fusion.Unavailable, "a plugin with a profile here did not start"},
-}
-
-// plugins returns those that the rule heeds.
-func (v *visit) plugins() (heeded []scoring.Plugin) {
-	for _, plugin := range v.Profiles.For(v.Kind) {
-		if v.Rule.Heeds(plugin.Description().Name) {
-			heeded = append(heeded, plugin)
-		}
-	}
-	return heeded
 }
 
 // obstacle returns what keeps this browser from being shown a task, if anything.
@@ -55,6 +50,9 @@ func (v *visit) obstacle() (Why, error) {
 		return Unpaired, nil
 	} else if err != nil {
 		return "", err
+	}
+	if v.Alarmed || source.Alarmed {
+		return Alarmed, nil
 	}
 	for _, name := range v.Profiles.Down {
 		if profiles, err := profile.Complete(v.tx, source, name); err != nil || len(profiles) > 0 && v.Rule.Heeds(name) {
@@ -85,14 +83,20 @@ func (v *visit) obstacle() (Why, error) {
 
 // assess sends the person to the fallback if no task can be shown.
 func (v *visit) assess() (err error) {
-	if v.Purpose == Teach {
+	switch {
+	case v.Purpose == Teach:
 		v.Why = Teaching
-		return nil
+	case v.Purpose == Manage:
+		v.Why = Managing
+	case v.Level == policy.Strong:
+		v.Why = Strong
+	default:
+		v.Why, err = v.obstacle()
 	}
-	if v.Why, err = v.obstacle(); err != nil || v.Why == "" {
+	o, isOutcome := obstacles[v.Why]
+	if err != nil || !isOutcome {
 		return err
 	}
-	o := obstacles[v.Why]
 	return v.record(audit.Record{Event: audit.Judged, Behaviour: &fusion.Fused{Outcome: o.outcome}, Reason: o.reason})
 }
 

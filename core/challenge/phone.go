@@ -3,6 +3,7 @@ package challenge
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/pairing"
@@ -11,8 +12,13 @@ import (
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
+// offersPhone reports whether a phone may take over. A sign-in hands over from a
+// paired browser alone, or a stolen cookie would get a QR code to send to its victim.
 func (v *visit) offersPhone() bool {
-	return v.Phones && v.Kind != sdk.Touchscreen && v.Purpose != Approve && len(v.Profiles.For(sdk.Touchscreen)) > 0
+	if v.Purpose == Approve || v.Purpose == SignIn && slices.Contains([]Why{Unpaired, Alarmed, Strong}, v.Why) {
+		return false
+	}
+	return v.Phones && v.Kind != sdk.Touchscreen && len(v.Profiles.For(sdk.Touchscreen)) > 0 && v.Purpose != Manage
 }
 
 // HandOver returns, in the view, the path of a page for the person's phone.
@@ -32,7 +38,7 @@ func (c *Challenges) HandOver(ctx context.Context, token string, caller pairing.
 			return nil
 		}
 		if v.Phone == "" {
-			d := Demand{Purpose: Teach, Request: v.Request, UserID: v.user.ID, Rule: v.Rule}
+			d := Demand{Purpose: Teach, Request: v.Request, UserID: v.user.ID, Rule: v.Rule, FirstPasskey: v.FirstPasskey}
 			if v.Purpose == SignIn {
 				d.Purpose, d.Parent = Approve, token
 			}
@@ -86,6 +92,12 @@ func (v *visit) tellParent() error {
 	if err := parent.abandonTry("a phone answered"); err != nil {
 		return err
 	}
-	parent.Try, parent.Proof, parent.Refused, v.Parent = nil, v.Proof, v.Refused, ""
+	parent.Try, parent.Refused, v.Parent = nil, v.Refused, ""
+	if v.Proof != nil {
+		// What passed on the phone vouches for nothing in the other browser, and is not strong there.
+		parent.pass(Proof{Method: v.Proof.Method, AMR: v.Proof.AMR})
+	} else {
+		parent.Proof = nil
+	}
 	return tickets.Save(v.tx, parent.ticket)
 }

@@ -12,8 +12,11 @@ import (
 	"github.com/tacit-auth/tacit/core/store"
 )
 
-func signIn(e *enginetest.Engine, b enginetest.Browser) *enginetest.Page {
-	return e.Begin(challenge.Demand{Purpose: challenge.SignIn, Level: policy.Confirmed, Request: audit.Request{Client: "wiki", Origin: "192.0.2.1"}}, b).Choose("owner")
+func signIn(e *enginetest.Engine, p *enginetest.Person, b enginetest.Browser) *enginetest.Page {
+	return e.Begin(challenge.Demand{
+		Purpose: challenge.SignIn, Level: policy.Confirmed, UserID: p.ID, Rule: e.Policy.For(policy.Request{}),
+		Request: audit.Request{Client: "wiki", Origin: "192.0.2.1"},
+	}, b)
 }
 
 func scan(e *enginetest.Engine, page *enginetest.Page, phone enginetest.Browser) *enginetest.Page {
@@ -23,7 +26,7 @@ func scan(e *enginetest.Engine, page *enginetest.Page, phone enginetest.Browser)
 
 func redeem(e *enginetest.Engine, token string) (proof challenge.Proof, err error) {
 	e.Write(func(tx *store.Tx) error {
-		proof, err = e.Challenges.Redeem(tx, token, "")
+		proof, err = e.Challenges.Redeem(tx, token)
 		return nil
 	})
 	return proof, err
@@ -32,7 +35,7 @@ func redeem(e *enginetest.Engine, token string) (proof challenge.Proof, err erro
 func TestAPhoneAnswersASignInOnALaptop(t *testing.T) {
 	e, owner := enrolled(t)
 	owner.Teach("phone")
-	laptop := signIn(e, "laptop")
+	laptop := signIn(e, owner, "laptop")
 	phone := scan(e, laptop, "phone")
 	if phone.User != "owner" || phone.Request.Client != "wiki" || phone.Request.Origin != "192.0.2.1" {
 		t.Fatalf("the phone shows %+v", phone.View)
@@ -48,7 +51,7 @@ func TestAPhoneAnswersASignInOnALaptop(t *testing.T) {
 
 func TestAPhoneCanRefuse(t *testing.T) {
 	e, owner := enrolled(t)
-	laptop := signIn(e, "laptop")
+	laptop := signIn(e, owner, "laptop")
 	phone := scan(e, laptop, "phone")
 	phone.Must(e.Challenges.Refuse(t.Context(), phone.Token, phone.Caller()))
 	_, err := e.Challenges.UseCode(t.Context(), laptop.Token, laptop.Caller(), owner.Code(), false)
@@ -77,7 +80,7 @@ func TestAQRCodePairsAPhoneOnlyWithACode(t *testing.T) {
 	if len(owner.Summary().Sources) != 1 {
 		t.Fatal("scanning paired the phone")
 	}
-	if phone.Type(owner.Code()).Window == "" || len(owner.Summary().Sources) != 2 {
+	if phone.Type(owner.Code()).Next == "" || len(owner.Summary().Sources) != 2 {
 		t.Fatal("the code opened no window on the phone")
 	}
 }
@@ -90,4 +93,11 @@ func TestNoQRCodeIsOfferedWhereNoPhoneCanReachTheIssuer(t *testing.T) {
 	if wantRefusal(t, err, "out of date"); page.Phone {
 		t.Fatal("the page offers it")
 	}
+}
+
+func TestAnUnpairedBrowserCannotHandASignInToAPhone(t *testing.T) {
+	e, owner := enrolled(t)
+	page := signIn(e, owner, "thief")
+	_, err := e.Challenges.HandOver(t.Context(), page.Token, page.Caller())
+	wantRefusal(t, err, "out of date")
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/factor"
-	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/store"
 )
 
@@ -22,27 +21,32 @@ const (
 // Method is how a challenge was passed: one of these, or a [factor.Kind].
 type Method string
 
-// The methods that are not fallback factors.
+// The methods other than codes.
 const (
-	// Browser is the paired browser alone, which meets the basic level.
 	Browser   Method = "paired browser"
 	Behaviour Method = "behaviour match"
+	Passkey   Method = "passkey"
+	Upstream  Method = "factor at the upstream"
 )
 
-// Proof says who passed a challenge, how and when.
+// Proof says who passed a challenge, how, where and when.
 type Proof struct {
-	UserID string       `json:"user_id"`
-	Method Method       `json:"method"`
-	Level  policy.Level `json:"level"`
-	At     time.Time    `json:"at"`
+	UserID string `json:"user_id"`
+	Method Method `json:"method"`
+	// AMR names the method as RFC 8176 does.
+	AMR []string `json:"amr"`
+	// Fallback says that a fallback factor passed on the device.
+	Fallback bool `json:"fallback,omitempty"`
+	// Passkey is the id of the one that passed, and Verified whether it verified the user.
+	Passkey  string    `json:"passkey,omitempty"`
+	Verified bool      `json:"verified,omitempty"`
+	Device   string    `json:"device"`
+	At       time.Time `json:"at"`
 }
 
-func (v *visit) pass(method Method) {
-	v.Proof = &Proof{UserID: v.user.ID, Method: method, Level: policy.Confirmed, At: v.tx.Now}
-	v.Try, v.Why = nil, ""
-	if method == Browser {
-		v.Proof.Level = policy.Basic
-	}
+func (v *visit) pass(proof Proof) {
+	proof.UserID, proof.Device, proof.At = v.user.ID, v.Device, v.tx.Now
+	v.Proof, v.Try, v.Why = &proof, nil, ""
 	if v.Purpose == Prompt {
 		v.Approval = factor.NewCode(approvalLength)
 	}
@@ -55,23 +59,19 @@ func (v *visit) proved() bool {
 // ErrNotPassed means that a challenge has no proof to give.
 var ErrNotPassed = errors.New("the challenge was not passed")
 
-// Redeem ends a SignIn, and returns its proof. If onlyUserID is set, the proof
-// must be of that user. The transaction must be kept after [ErrNotPassed] too.
-func (c *Challenges) Redeem(tx *store.Tx, token, onlyUserID string) (Proof, error) {
+// Redeem ends a SignIn, and returns its proof. The transaction must be kept after
+// [ErrNotPassed] too.
+func (c *Challenges) Redeem(tx *store.Tx, token string) (Proof, error) {
 	v, err := c.find(tx, token, SignIn)
 	if errors.Is(err, store.ErrNotFound) {
 		return Proof{}, ErrNotPassed
 	} else if err != nil {
 		return Proof{}, err
 	}
-	reason := "the challenge was cancelled or refused, or its proof expired"
 	if v.proved() {
-		if onlyUserID == "" || onlyUserID == v.user.ID {
-			return *v.Proof, v.end(audit.Granted, fmt.Sprintf("%s level, by a %s", v.Proof.Level, v.Proof.Method))
-		}
-		reason = "the client expected another user"
+		return *v.Proof, v.end(audit.SignedIn, fmt.Sprintf("%s level, by a %s", v.Level, v.Proof.Method))
 	}
-	if err := v.end(audit.Denied, reason); err != nil {
+	if err := v.end(audit.Denied, "the challenge was cancelled or refused, or its proof expired"); err != nil {
 		return Proof{}, err
 	}
 	return Proof{}, ErrNotPassed

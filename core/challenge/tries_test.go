@@ -233,9 +233,9 @@ func TestThePageSeesNoScore(t *testing.T) {
 
 func TestPolicySetsTheRateAndThePlugins(t *testing.T) {
 	e, owner := enrolled(t)
-	e.Challenges.Policy = policy.Policy{{FalseAccept: 0.001}}
+	e.Policy = policy.Policy{{FalseAccept: 0.001}}
 	owner.Prompt("laptop").Start().Move(6.8).Want(challenge.Task, "").Move(0.2).Want(challenge.Passed, "")
-	e.Challenges.Policy = policy.Policy{{Plugins: []string{}}}
+	e.Policy = policy.Policy{{Plugins: []string{}}}
 	owner.Prompt("laptop").Want(challenge.Code, challenge.CodesOnly)
 }
 

@@ -71,11 +71,11 @@ func (c *Challenges) Start(ctx context.Context, token string, caller pairing.Cal
 		if err != nil {
 			return err
 		}
-		if p.outdated {
+		if p.Outdated {
 			v.Try.Fused.Outcome = fusion.Unavailable
 			return v.endTry(fmt.Sprintf("a profile could not be rebuilt: %v", outage))
 		}
-		v.Try.Task, v.Try.Basis = c.Tasks(task.For(v.Kind), area, steps), p.basis
+		v.Try.Task, v.Try.Basis = c.Tasks(task.For(v.Kind), area, steps), p.Basis
 		shown = &task.Shown{Task: v.Try.Task, LimitMs: scoring.TimeLimit.Milliseconds()}
 		if err := v.tx.SaveTry(store.Try{ID: v.Try.ID, SourceID: source.ID}); err != nil {
 			return err
@@ -114,6 +114,7 @@ func (v *visit) endTry(reason string) error {
 		v.Why = Why(t.Fused.Outcome)
 		return nil
 	}
-	v.pass(Behaviour)
+	// RFC 8176 has no value for behaviour, and behaviour never earns "mfa".
+	v.pass(Proof{Method: Behaviour, AMR: []string{"swk", "rba"}})
 	return v.tx.RefundTry(t.ID)
 }

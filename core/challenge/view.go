@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tacit-auth/tacit/core/audit"
-	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/refusal"
@@ -32,10 +31,15 @@ type View struct {
 	Purpose Purpose       `json:"purpose"`
 	Request audit.Request `json:"request"`
 	User    string        `json:"user,omitempty"`
-	// Users are those who have paired this browser.
-	Users   []string `json:"users,omitempty"`
-	Why     Why      `json:"why,omitempty"`
-	Problem string   `json:"problem,omitempty"`
+	// Users are those whom the browser may continue as, by name and as they are shown.
+	Users map[string]string `json:"users,omitempty"`
+	// Pairs says that a name and a code pair the browser.
+	Pairs bool `json:"pairs,omitempty"`
+	// Offers are the factors that the screen takes.
+	Offers         Fallbacks `json:"offers"`
+	PasskeyOptions any       `json:"passkeyOptions,omitempty"`
+	Why            Why       `json:"why,omitempty"`
+	Problem        string    `json:"problem,omitempty"`
 	// Retry says that another try is on offer.
 	Retry  bool            `json:"retry,omitempty"`
 	Kind   sdk.CaptureKind `json:"kind"`
@@ -46,8 +50,8 @@ type View struct {
 	PhonePath string `json:"-"`
 	Approval  string `json:"approval,omitempty"`
 	Return    string `json:"return,omitempty"`
-	// Window is the path of an enrolment page that is open to this browser.
-	Window string `json:"window,omitempty"`
+	// Next is the path of a page that is now open to this browser.
+	Next string `json:"next,omitempty"`
 }
 
 func (v *visit) screen() Screen {
@@ -80,18 +84,21 @@ func (v *visit) expect(caller pairing.Caller, screens ...Screen) error {
 
 func (v *visit) view() (View, error) {
 	view := View{
-		Screen: v.screen(), Nonce: v.ticket.Nonce, Purpose: v.Purpose, Request: v.Request, User: v.user.Name,
+		Screen: v.screen(), Nonce: v.ticket.Nonce, Purpose: v.Purpose, Request: v.Request, User: v.user.Display(), Next: v.Next,
 		Why: v.Why, Problem: v.problem, Approval: factor.Display(v.Approval), Return: v.Return,
 		Kind: v.Kind, Motion: task.WantsMotion(v.plugins()), Phone: v.offersPhone(),
 	}
-	if v.Window != "" {
-		view.Window = enrolment.Path(v.Window)
-	}
 	if view.Screen == Identify {
-		users, err := v.tx.UsersAt(v.Device)
+		users, err := v.pairedUsers()
+		view.Users, view.Pairs = map[string]string{}, v.pairsByName()
 		for _, user := range users {
-			view.Users = append(view.Users, user.Name)
+			view.Users[user.Name] = user.Display()
 		}
+		view.Offers = Fallbacks{Passkey: v.identifiesByPasskey(), Upstream: v.First == FirstUpstream}
+		return view, err
+	}
+	var err error
+	if view.Offers, err = v.FallbacksFor(v.tx, v.user.ID, v.Demand); err != nil {
 		return view, err
 	}
 	if view.Screen == Code && v.Why == Unsure {

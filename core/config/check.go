@@ -1,9 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -14,14 +16,12 @@ import (
 )
 
 const (
-	maxRate         = 0.1
-	minSecretLength = 16
+	maxRate = 0.1
 )
 
 var (
 	pluginName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,31}$`)
 	hostName   = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
-	clientID   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 )
 
 // IsLoopback reports whether a host name or address can only mean this machine.
@@ -55,8 +55,8 @@ func (c *Config) checkServer() []error {
 	host, port, err := net.SplitHostPort(c.Listen)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		m.add("listen", "listen %q must be ADDRESS:PORT, such as %q", c.Listen, defaultListen)
-	} else if c.TLSCert == "" && !IsLoopback(host) {
-		m.add("listen", "listen %q would serve plain HTTP to the network\nhint: set tls_cert and tls_key, or listen on 127.0.0.1 behind a proxy", c.Listen)
+	} else if c.TLSCert == "" && len(c.TrustedProxies) == 0 && !IsLoopback(host) {
+		m.add("listen", "listen %q would serve plain HTTP to the network\nhint: set tls_cert and tls_key, or name a proxy in trusted_proxies", c.Listen)
 	}
 	switch {
 	case c.TLSCert != "" && c.TLSKey == "":
@@ -65,6 +65,15 @@ func (c *Config) checkServer() []error {
 		m.add("tls_key", "tls_key needs tls_cert")
 	case c.TLSCert != "" && issuer.Scheme != "https":
 		m.add("tls_cert", "tls_cert needs an https issuer")
+	case len(c.TrustedProxies) > 0 && issuer.Scheme != "https":
+		m.add("trusted_proxies", "trusted_proxies needs an https issuer")
+	case c.TLSCert == "" && len(c.TrustedProxies) == 0 && issuer.Scheme == "https":
+		m.add("issuer", "an https issuer needs tls_cert and tls_key, or a proxy named in trusted_proxies")
+	}
+	for _, proxy := range c.TrustedProxies {
+		if prefix, err := parseRange(proxy); err != nil || prefix.Bits() == 0 {
+			m.add("trusted_proxies", "trusted proxy %q must be an IP address or a range, such as 10.0.0.0/24, and not all addresses", proxy)
+		}
 	}
 	if !hostName.MatchString(c.Host) {
 		m.add("host", "host %q is not a host name", c.Host)
@@ -72,35 +81,28 @@ func (c *Config) checkServer() []error {
 	return m.found
 }
 
+func parseRange(text string) (netip.Prefix, error) {
+	if address, err := netip.ParseAddr(text); err == nil {
+		return address.Prefix(address.BitLen())
+	}
+	return netip.ParsePrefix(text)
+}
+
+// Proxies returns the ranges of TrustedProxies.
+func (c *Config) Proxies() (ranges []netip.Prefix) {
+	for _, proxy := range c.TrustedProxies {
+		if prefix, err := parseRange(proxy); err == nil {
+			ranges = append(ranges, prefix)
+		}
+	}
+	return ranges
+}
+
 func (c *Config) checkPlugins() []error {
 	m := mistakes{config: c, table: "plugins."}
 	for _, name := range slices.Sorted(maps.Keys(c.Plugins)) {
 		if !pluginName.MatchString(name) {
 			m.add(name, "plugin name %q must be lower-case letters, digits and dashes", name)
-		}
-	}
-	return m.found
-}
-
-func (c *Config) checkClients() []error {
-	m := mistakes{config: c}
-	for i, client := range c.Clients {
-		m.table = fmt.Sprintf("client.%d.", i)
-		if !clientID.MatchString(client.ID) {
-			m.add("id", "a client needs an id of up to 64 letters, digits, dots, dashes and underscores")
-		} else if slices.ContainsFunc(c.Clients[:i], func(other Client) bool { return other.ID == client.ID }) {
-			m.add("id", "there is already a client %q", client.ID)
-		}
-		if c.lines[m.table+"secret"] != 0 && len(client.Secret) < minSecretLength {
-			m.add("secret", "the secret of client %q is shorter than %d characters\nhint: a public client has no secret line", client.ID, minSecretLength)
-		}
-		if len(client.RedirectURIs) == 0 {
-			m.add("redirect_uris", "client %q needs redirect_uris", client.ID)
-		}
-		for _, uri := range client.RedirectURIs {
-			if u, err := url.Parse(uri); err != nil || !isWebAddress(u) || strings.Contains(uri, "#") {
-				m.add("redirect_uris", "redirect URI %q must be https, or http on this machine, with no fragment", uri)
-			}
 		}
 	}
 	return m.found
@@ -131,20 +133,30 @@ func (m *mistakes) checkSelectors(rule policy.Rule) {
 	}{
 		{"services", rule.Services}, {"clients", rule.Clients}, {"users", rule.Users},
 		{"groups", rule.Groups}, {"unix_users", rule.UnixUsers}, {"unix_groups", rule.UnixGroups},
+		{"upstream_groups", rule.UpstreamGroups},
 	} {
 		if m.config.lines[m.table+list.key] != 0 && len(list.names) == 0 {
 			m.add(list.key, "policy %q has an empty list of %s\nhint: leave the key out to mean all", rule.Name, list.key)
 		}
 		for _, name := range list.names {
-			// Directory services allow spaces inside the names of Unix groups.
-			spaced := strings.Contains(name, " ") && list.key != "unix_groups"
-			if name == "" || name != strings.TrimSpace(name) || spaced || strings.ContainsAny(name, "*?,;") {
+			// Directories allow spaces in the names of groups, and LDAP's hold commas.
+			suspect := cmp.Or(map[string]string{"unix_groups": "*?,;", "upstream_groups": "*"}[list.key], "*?,; ")
+			if name == "" || name != strings.TrimSpace(name) || strings.ContainsAny(name, suspect) {
 				m.add(list.key, "policy %q lists %q among its %s\nhint: give each name exactly, in quotes of its own; there are no wildcards", rule.Name, name, list.key)
 			}
 		}
 	}
 	forPAM := rule.Services != nil || rule.UnixUsers != nil || rule.UnixGroups != nil
-	if forPAM && rule.Clients != nil {
+	fromUpstream := rule.UpstreamGroups != nil || rule.Claims != nil
+	if fromUpstream && m.config.Upstream == nil {
+		m.add("name", "policy %q picks by what the upstream says, and there is no [upstream]", rule.Name)
+	}
+	for _, claim := range slices.Sorted(maps.Keys(rule.Claims)) {
+		if len(rule.Claims[claim]) == 0 || m.config.Upstream != nil && !slices.Contains(m.config.Upstream.Kept(), claim) {
+			m.add("claims."+claim, "policy %q picks by claim %q, which needs values here and a place in upstream.claims", rule.Name, claim)
+		}
+	}
+	if forPAM && (rule.Clients != nil || fromUpstream) {
 		m.add("clients", "policy %q never applies, because no request comes from both PAM and a client\nhint: write two rules", rule.Name)
 	}
 	if forPAM && rule.ACR != "" {
@@ -162,8 +174,8 @@ func (m *mistakes) checkDemands(rule policy.Rule) {
 	if isSet("mode") && !slices.Contains([]policy.Mode{policy.Enforce, policy.Observe, policy.Exempt}, rule.Mode) {
 		m.add("mode", "policy %q has mode %q\nhint: the modes are enforce, observe and exempt", rule.Name, rule.Mode)
 	}
-	if isSet("acr") && rule.ACR != policy.Basic && rule.ACR != policy.Confirmed {
-		m.add("acr", "policy %q has acr %q\nhint: the levels are basic and confirmed", rule.Name, rule.ACR)
+	if isSet("acr") {
+		m.checkACR("acr", rule.ACR)
 	}
 	checkRate := func(key string, rate float64) {
 		if inRange := rate > 0 && rate <= maxRate; isSet(key) && !inRange {

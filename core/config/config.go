@@ -34,6 +34,8 @@ type Config struct {
 	Listen  string `toml:"listen"`
 	TLSCert string `toml:"tls_cert"`
 	TLSKey  string `toml:"tls_key"`
+	// TrustedProxies are the addresses or ranges of the proxies that end TLS.
+	TrustedProxies []string `toml:"trusted_proxies"`
 	// Phones says that a phone can reach the issuer. It defaults to whether the
 	// issuer is off loopback.
 	Phones bool `toml:"phones"`
@@ -45,9 +47,11 @@ type Config struct {
 	Host       string `toml:"host"`
 	HostSocket string `toml:"host_socket"`
 
-	Plugins map[string]Plugin `toml:"plugins"`
-	Clients []Client          `toml:"client"`
-	Policy  policy.Policy     `toml:"policy"`
+	Plugins  map[string]Plugin `toml:"plugins"`
+	Upstream *Upstream         `toml:"upstream"`
+	ACR      map[string]ACR    `toml:"acr"`
+	Clients  []Client          `toml:"client"`
+	Policy   policy.Policy     `toml:"policy"`
 
 	file  string
 	lines lines
@@ -57,14 +61,6 @@ type Config struct {
 type Plugin struct {
 	Path     string         `toml:"path"`
 	Settings map[string]any `toml:"settings"`
-}
-
-// Client is one [[client]] table: an application that uses OpenID Connect.
-type Client struct {
-	ID string `toml:"id"`
-	// Secret is empty for a public client.
-	Secret       string   `toml:"secret"`
-	RedirectURIs []string `toml:"redirect_uris"`
 }
 
 // Load reads and checks a file. Its error lists all the mistakes that it can.
@@ -93,7 +89,7 @@ func Parse(file string, text []byte) (*Config, error) {
 	if err := c.fillIn(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(slices.Concat(c.checkServer(), c.checkPlugins(), c.checkClients(), c.checkPolicy())...); err != nil {
+	if err := errors.Join(slices.Concat(c.checkServer(), c.checkPlugins(), c.checkUpstream(), c.checkClasses(), c.checkClients(), c.checkPolicy())...); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -142,11 +138,11 @@ func (c *Config) fillIn() error {
 		p.Path = absolute(p.Path)
 		c.Plugins[name] = p
 	}
+	c.Upstream.fillIn()
 	for i := range c.Policy {
 		rule := &c.Policy[i]
 		rule.Name = cmp.Or(rule.Name, fmt.Sprintf("rule %d", i+1))
 		rule.Mode = policy.Mode(strings.ToLower(string(rule.Mode)))
-		rule.ACR = policy.Level(strings.TrimPrefix(strings.ToLower(string(rule.ACR)), policy.ACRPrefix))
 		// Tacit's own names are lower case, and libpam makes service names so.
 		for _, names := range [][]string{rule.Services, rule.Users, rule.Groups, rule.Plugins} {
 			for j := range names {

@@ -40,6 +40,19 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		"[[policy]]\nmode = 'observe'\n[[policy]]\nservices = ['sudo']": `:3: policy "rule 2" never applies`,
 		"issuer = 'http://tacit.example'":                               `:1: issuer "http://tacit.example" must be https`,
 		"issuer = 'https://tacit.example/a'":                            `:1: issuer`,
+		"issuer = 'https://tacit.example'":                              `:1: an https issuer needs tls_cert`,
+		"issuer = 'https://a.example'\ntrusted_proxies = ['0.0.0.0/0']": `:2: trusted proxy "0.0.0.0/0"`,
+		"[acr.confirmed]\nlifetime = '15'":                              `:2: "15" is not a duration`,
+		"[acr.confirmed]\nlifetime = 15":                                `:2: `,
+		"[acr.confirmed]\nlevel = 'basic'":                              `:2: the level of "confirmed" cannot be changed`,
+		"[acr.pay]\nvalues = ['pay']":                                   `:1: acr "pay" needs a level`,
+		"[acr.basic]\nvalues = ['urn:tacit:acr:strong']":                `:2: the value "urn:tacit:acr:strong" stands for two`,
+		"[[policy]]\nacr = 'gold'":                                      `:2: there is no acr "gold"`,
+		"[[policy]]\nupstream_groups = ['a']":                           `:1: policy "rule 1" picks by what the upstream says`,
+		"[upstream]\nisuer = 'x'":                                       `:2: unknown key "upstream.isuer"` + "\nhint: the keys here are name, issuer",
+		"[upstream]\nclaims = ['acr']":                                  `:2: claim "acr" is Tacit's own`,
+		"[upstream]\nself_enrol_until = 2999-01-01":                     `:2: self_enrol_until is more than 90 days away`,
+		"[[client]]\nid = 'a'\norigins = ['https://a.example/']":        `:3: origin`,
 		"\nlisten = ':80'":                                              `:2: listen ":80" would serve plain HTTP`,
 		"[[client]]\nid = 'a'\nsecret = ''":                             `:3: the secret of client "a" is shorter`,
 		"[[client]]\nid = 'a'\nredirect_uris = ['http://a.example/']":   `:3: redirect URI`,
@@ -87,9 +100,10 @@ func TestAFileMeansTheSameAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestPhonesAreOfferedOffLoopbackUnlessTheFileSays(t *testing.T) {
+	const proxy = "\ntrusted_proxies = ['::1']"
 	for text, want := range map[string]bool{
-		"": false, "phones = true": true, "issuer = 'https://localhost'": false,
-		"issuer = 'https://tacit.example'": true, "issuer = 'https://tacit.example'\nphones = false": false,
+		"": false, "phones = true": true, "issuer = 'https://localhost'" + proxy: false,
+		"issuer = 'https://tacit.example'" + proxy: true, "issuer = 'https://tacit.example'\nphones = false" + proxy: false,
 	} {
 		if c, err := config.Parse("tacit.toml", []byte(text)); err != nil || c.Phones != want {
 			t.Errorf("%q: %+v, %v", text, c, err)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -126,7 +127,7 @@ func eachInlineKey(key string, value *unstable.Node, visit func(table string, no
 func schemaAt(key []string) (table, field reflect.Type) {
 	table, field = reflect.TypeFor[Config](), reflect.TypeFor[Config]()
 	for _, part := range key {
-		if field.Kind() == reflect.Slice {
+		if field.Kind() == reflect.Slice || field.Kind() == reflect.Pointer {
 			field = field.Elem()
 		}
 		if field.Kind() == reflect.Map {
@@ -160,6 +161,10 @@ func keysOf(table reflect.Type) (keys []string) {
 
 func describe(t reflect.Type) string {
 	switch {
+	case t == reflect.TypeFor[Duration]():
+		return `a duration, such as "15m" or "8h"`
+	case t == reflect.TypeFor[time.Time]():
+		return "a date without quotes, such as 2030-01-31"
 	case t.Kind() == reflect.String:
 		return "text in quotes"
 	case t.Kind() == reflect.Bool:

@@ -15,6 +15,7 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/challenge"
 	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
@@ -29,6 +30,7 @@ type Engine struct {
 	Store      *store.Store
 	Challenges *challenge.Challenges
 	Enrolments *enrolment.Enrolments
+	Policy     policy.Policy
 	// Clicks and Swipes judge the two tasks.
 	Clicks, Swipes *Plugin
 
@@ -47,7 +49,8 @@ func New(t testing.TB) *Engine {
 	e.Check(err)
 	t.Cleanup(func() { e.Check(e.Store.Close()) })
 	profiles := &profile.Keeper{Store: e.Store, Plugins: []scoring.Plugin{e.Clicks, e.Swipes}}
-	e.Challenges = &challenge.Challenges{Store: e.Store, Profiles: profiles, Tasks: task.Random, Phones: true, Log: slog.New(slog.DiscardHandler)}
+	e.Challenges = &challenge.Challenges{Store: e.Store, Profiles: profiles, Tasks: task.Random, Phones: true, First: challenge.FirstBrowser,
+		Log: slog.New(slog.DiscardHandler)}
 	e.Enrolments = &enrolment.Enrolments{Store: e.Store, Profiles: profiles, Tasks: task.Random, Site: "localhost"}
 	return e
 }

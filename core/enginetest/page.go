@@ -12,6 +12,7 @@ type Page struct {
 	challenge.View
 	Token   string
 	Browser Browser
+	cookie  string
 	e       *Engine
 }
 
@@ -26,15 +27,18 @@ func (e *Engine) Begin(d challenge.Demand, b Browser) *Page {
 }
 
 // Open loads a challenge's page.
-func (e *Engine) Open(token string, b Browser) *Page {
-	p := &Page{Token: token, Browser: b, e: e}
+func (e *Engine) Open(token string, b Browser) *Page { return e.OpenWith(token, b, "") }
+
+// OpenWith is [Engine.Open] in a browser that has a cookie.
+func (e *Engine) OpenWith(token string, b Browser, cookie string) *Page {
+	p := &Page{Token: token, Browser: b, cookie: cookie, e: e}
 	return p.Must(e.Challenges.Open(e.T.Context(), token, p.Caller(), b.Kind()))
 }
 
 // Caller is the browser, about to call with the current nonce.
 func (p *Page) Caller() pairing.Caller {
 	nonce, _ := p.e.Challenges.Nonce(p.e.T.Context(), p.Token) // The call itself reports a ticket that is gone.
-	return pairing.Caller{Device: string(p.Browser), Nonce: nonce}
+	return pairing.Caller{Device: string(p.Browser), Nonce: nonce, Cookie: p.cookie}
 }
 
 // Must takes the result of a call.

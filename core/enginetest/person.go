@@ -77,7 +77,7 @@ func (e *Engine) SetUp(name string, b Browser, consents bool, groups ...string) 
 		token = view.Token
 		return view
 	}
-	must(e.Enrolments.Open(ctx, token, e.InEnrolment(token, b), b.Kind()))
+	must(e.Enrolments.Open(ctx, token, e.InEnrolment(token, b), b.Kind(), ""))
 	p := &Person{e: e, secret: must(e.Enrolments.Consent(ctx, token, e.InEnrolment(token, b), consents)).Secret}
 	p.RecoveryCodes = must(e.Enrolments.Confirm(ctx, token, e.InEnrolment(token, b), p.Code())).RecoveryCodes
 	must(e.Enrolments.Acknowledge(ctx, token, e.InEnrolment(token, b)))
@@ -116,14 +116,14 @@ func (p *Person) Code() string {
 func (p *Person) Teach(b Browser) {
 	page := p.Prompt(b)
 	view := page.Must(p.e.Challenges.UseCode(p.e.T.Context(), page.Token, page.Caller(), p.Code(), true))
-	p.e.Practise(strings.TrimPrefix(view.Window, enrolment.Path("")), b, EnrolGestures)
+	p.e.Practise(strings.TrimPrefix(view.Next, enrolment.Path("")), b, EnrolGestures)
 }
 
 // Prompt begins a challenge as a PAM request would, and opens it in a browser.
 func (p *Person) Prompt(b Browser) *Page {
 	return p.e.Begin(challenge.Demand{
 		Purpose: challenge.Prompt, UserID: p.ID, Request: audit.Request{Service: "sudo"},
-		Rule: p.e.Challenges.Policy.For(policy.Request{Service: "sudo", User: p.Name}),
+		Rule: p.e.Policy.For(policy.Request{Service: "sudo", User: p.Name}),
 	}, b)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/refusal"
@@ -33,18 +34,33 @@ type Enrolments struct {
 	Tasks    task.Picker
 	// Site names this server in authenticator apps.
 	Site string
+	// Upstream is the issuer whose accounts invitations link, if any.
+	Upstream string
+}
+
+// terms outlast a change of browser.
+type terms struct {
+	// Local says that no upstream account is to be linked.
+	Local bool `json:"local,omitempty"`
+	// Return is where the person was going when they were sent to enrol.
+	Return string `json:"return,omitempty"`
 }
 
 // state is an invitation until a fallback factor is set up, and then a window.
 type state struct {
+	terms
+	// Guest is the id of the user whose upstream identity an invitation will take over.
+	Guest string `json:"guest,omitempty"`
+	// Unlinked says that an invitation waits for an upstream sign-in.
+	Unlinked bool `json:"unlinked,omitempty"`
+
 	// Device is the browser that the rest belongs to.
 	Device string          `json:"device"`
 	Kind   sdk.CaptureKind `json:"kind"`
 	// Answered is whether the question of consent has been, and Consents how.
-	Answered bool `json:"answered"`
-	Consents bool `json:"consents"`
-	// TOTPURL holds the secret that an invitation offers.
-	TOTPURL string `json:"totp_url,omitempty"`
+	Answered bool         `json:"answered"`
+	Consents bool         `json:"consents"`
+	Offer    factor.Offer `json:"offer,omitzero"`
 
 	// Deadline is set for a window.
 	Deadline time.Time `json:"deadline,omitzero"`
@@ -65,6 +81,7 @@ type Screen string
 
 // The screens, in their order.
 const (
+	Link      Screen = "link"
 	Consent   Screen = "consent"
 	Factor    Screen = "factor"
 	Recovery  Screen = "recovery"
@@ -80,9 +97,10 @@ type View struct {
 	Token string `json:"token"`
 	Nonce string `json:"nonce"`
 	User  string `json:"user"`
-	// Secret and TOTPURL set up an authenticator app.
-	Secret        string   `json:"secret,omitempty"`
-	TOTPURL       string   `json:"totpUrl,omitempty"`
+	factor.Offer
+	// Links is the upstream account that finishing the invitation links.
+	Links         string   `json:"links,omitempty"`
+	Return        string   `json:"return,omitempty"`
 	RecoveryCodes []string `json:"recoveryCodes,omitempty"`
 	Progress      float64  `json:"progress"`
 	// Replaces says that finishing drops the oldest profile of this browser.
@@ -102,7 +120,8 @@ func (e *Enrolments) Nonce(ctx context.Context, token string) (string, error) {
 
 // Open shows where the enrolment stands. An invitation starts afresh in another
 // browser, so nobody who saw the link earlier knows the secret that is set up.
-func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Caller, kind sdk.CaptureKind) (view View, err error) {
+// SignedIn is the id of the user whose session the browser has, if any.
+func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Caller, kind sdk.CaptureKind, signedIn string) (view View, err error) {
 	if err := task.CheckKind(kind); err != nil {
 		return View{}, err
 	}
@@ -115,7 +134,10 @@ func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Call
 			if !t.State.Deadline.IsZero() {
 				return errOtherBrowser
 			}
-			t.State = state{Device: caller.Device, Kind: kind}
+			t.State = state{terms: t.State.terms, Device: caller.Device, Kind: kind}
+		}
+		if err := e.findGuest(tx, t, signedIn); err != nil {
+			return err
 		}
 		view, err = e.save(tx, t)
 		return err
@@ -181,6 +203,8 @@ func (e *Enrolments) load(tx *store.Tx, token string, caller pairing.Caller, on 
 
 func (e *Enrolments) screen(s state) Screen {
 	switch {
+	case s.Unlinked:
+		return Link
 	case !s.Answered:
 		return Consent
 	case s.Deadline.IsZero():
@@ -205,10 +229,14 @@ func (e *Enrolments) save(tx *store.Tx, t *ticket) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	view := View{Screen: e.screen(t.State), Token: t.Token, Nonce: t.Nonce, User: user.Name, Kind: t.State.Kind, RecoveryCodes: t.State.RecoveryCodes}
+	view := View{Screen: e.screen(t.State), Token: t.Token, Nonce: t.Nonce, User: user.Display(), Kind: t.State.Kind, Return: t.State.Return,
+		Offer: t.State.Offer, RecoveryCodes: t.State.RecoveryCodes}
 	switch view.Screen {
-	case Factor:
-		err = view.showSecret(t.State.TOTPURL)
+	case Consent, Factor:
+		if t.State.Guest != "" {
+			user, err = tx.User(t.State.Guest)
+			view.Links = user.Display()
+		}
 	case Practice:
 		err = e.showProgress(tx, t, &view)
 	}

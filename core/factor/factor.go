@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/store"
 )
 
@@ -46,7 +47,7 @@ type Result struct {
 func Check(tx *store.Tx, userID, typed string) (Result, error) {
 	code := Normalise(typed)
 	var result Result
-	var spend func(tx *store.Tx, userID, code string) (refusal string, err error)
+	var spend func(tx *store.Tx, userID, code string) (problem string, err error)
 	switch {
 	case len(code) == totpLength && strings.Trim(code, "0123456789") == "":
 		result.Kind, spend = TOTP, spendTOTP
@@ -104,14 +105,25 @@ func spendRecovery(tx *store.Tx, userID, code string) (string, error) {
 	return "", nil
 }
 
-// Adopt gives a user their first fallback factors, if the typed code shows that
-// their app holds the secret. It returns the recovery codes, or none for a wrong code.
-func Adopt(tx *store.Tx, userID, secret, typed string) ([]string, error) {
+// AdoptTOTP makes a secret the user's, in place of any other, if the typed code
+// shows that their app holds it.
+func AdoptTOTP(tx *store.Tx, userID, secret, typed string) error {
 	step, ok, err := matchStep(secret, Normalise(typed), tx.Now)
-	if !ok {
-		return nil, err
+	if err != nil {
+		return err
 	}
-	if err := tx.AddTOTP(userID, secret, step); err != nil {
+	if !ok {
+		return refusal.New("That code is not right. Type the 6 digits that your app shows now, and check the clock of its device.")
+	}
+	if err := tx.DeleteTOTP(userID); err != nil {
+		return err
+	}
+	return tx.AddTOTP(userID, secret, step)
+}
+
+// NewRecoveryCodes replaces a user's recovery codes, and returns the new ones.
+func NewRecoveryCodes(tx *store.Tx, userID string) ([]string, error) {
+	if err := tx.DeleteRecoveryCodes(userID); err != nil {
 		return nil, err
 	}
 	codes := make([]string, recoveryCount)

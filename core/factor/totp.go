@@ -2,18 +2,30 @@ package factor
 
 import (
 	"crypto/subtle"
+	"strings"
 	"time"
 
-	"github.com/pquerna/otp"
 	"github.com/pquerna/otp/totp"
 )
 
 // Period is how long one TOTP code is shown (RFC 6238).
 const Period = 30 * time.Second
 
-// NewTOTP makes a secret with the parameters that every authenticator app supports.
-func NewTOTP(site, user string) (*otp.Key, error) {
-	return totp.Generate(totp.GenerateOpts{Issuer: "Tacit", AccountName: user + "@" + site})
+// Offer is a TOTP secret that waits for its first code.
+type Offer struct {
+	Secret string `json:"secret,omitempty"`
+	// URL is what an authenticator app takes from a QR code.
+	URL string `json:"totpUrl,omitempty"`
+}
+
+// NewOffer makes a secret with the parameters that every authenticator app supports.
+func NewOffer(site, user string) (Offer, error) {
+	// A colon would end the issuer's part of the label.
+	key, err := totp.Generate(totp.GenerateOpts{Issuer: "Tacit", AccountName: strings.ReplaceAll(user, ":", " ") + "@" + site})
+	if err != nil {
+		return Offer{}, err
+	}
+	return Offer{Secret: key.Secret(), URL: key.URL()}, nil
 }
 
 // Step numbers the period that a time falls into.

@@ -2,6 +2,7 @@ package pairing
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/store"
@@ -35,19 +36,19 @@ func makeRoom(tx *store.Tx, user store.User) error {
 		return err
 	}
 	var untaught []store.Source
+	taught := map[string]bool{}
 	for _, source := range sources {
 		profiles, err := tx.Profiles(source)
 		if err != nil {
 			return err
 		}
-		if len(profiles) == 0 {
-			untaught = append(untaught, source)
-		}
+		untaught, taught[source.Device] = append(untaught, source), taught[source.Device] || len(profiles) > 0
 	}
+	untaught = slices.DeleteFunc(untaught, func(s store.Source) bool { return taught[s.Device] })
 	if len(untaught) < maxUntaught {
 		return nil
 	}
-	if err := tx.DeleteSource(untaught[0].ID); err != nil {
+	if err := tx.DeleteDevice(user.ID, untaught[0].Device); err != nil {
 		return err
 	}
 	return tx.Audit(audit.Record{Event: audit.Unpaired, User: user.Name, Source: untaught[0].ID, Reason: "the oldest of too many browsers without a profile"})

@@ -20,6 +20,8 @@ type Caller struct {
 	Device string
 	// Nonce is the one that it signed.
 	Nonce string
+	// Cookie tells this browser's flows from another's, paired or not.
+	Cookie string
 }
 
 // Message is what a browser signs. Neither path nor nonce can hold a line end.

@@ -22,20 +22,6 @@ const (
 	Exempt Mode = "exempt"
 )
 
-// Level is how sure Tacit is to be of the person.
-type Level string
-
-// The levels.
-const (
-	// Basic is the first factor alone.
-	Basic Level = "basic"
-	// Confirmed adds a behaviour match or a fallback factor.
-	Confirmed Level = "confirmed"
-)
-
-// ACRPrefix and a level's name make its acr value.
-const ACRPrefix = "urn:tacit:acr:"
-
 // Rule is one [[policy]] table. It applies to a request that fits every list
 // that it has.
 type Rule struct {
@@ -48,9 +34,14 @@ type Rule struct {
 	UnixUsers  []string `toml:"unix_users"`
 	UnixGroups []string `toml:"unix_groups"`
 
+	// UpstreamGroups and Claims are as the upstream gave them at the sign-in, so
+	// they apply to clients alone. Each claim must have one of its listed values.
+	UpstreamGroups []string            `toml:"upstream_groups"`
+	Claims         map[string][]string `toml:"claims"`
+
 	Mode Mode `toml:"mode"`
-	// ACR is the least level for a client, whatever it asks for.
-	ACR Level `toml:"acr"`
+	// ACR names the least class for a client, whatever it asks for.
+	ACR string `toml:"acr"`
 	// Plugins are those whose evidence counts: all if nil, and none if empty.
 	Plugins       []string `toml:"plugins"`
 	FalseAccept   float64  `toml:"false_accept"`
@@ -64,6 +55,8 @@ type Request struct {
 	Groups          []string
 	UnixUser        string
 	UnixGroups      []string
+	UpstreamGroups  []string
+	Claims          map[string][]string
 }
 
 // Policy is a list of rules, of which the first that applies decides.
@@ -76,7 +69,6 @@ func (p Policy) For(r Request) Rule {
 		rule = p[i]
 	}
 	rule.Mode = cmp.Or(rule.Mode, Enforce)
-	rule.ACR = cmp.Or(rule.ACR, Basic)
 	rule.FalseAccept = cmp.Or(rule.FalseAccept, fusion.Default.FalseAccept)
 	rule.FalseMismatch = cmp.Or(rule.FalseMismatch, fusion.Default.FalseMismatch)
 	return rule
@@ -94,6 +86,9 @@ func (r Rule) Heeds(plugin string) bool { return fits(r.Plugins, plugin) }
 // apply if it comes later.
 func (r Rule) Covers(other Rule) bool {
 	mine, theirs := r.lists(), other.lists()
+	for claim, values := range r.Claims {
+		mine, theirs = append(mine, values), append(theirs, other.Claims[claim])
+	}
 	for i, list := range mine {
 		missing := func(name string) bool { return !slices.Contains(list, name) }
 		if list != nil && (theirs[i] == nil || slices.ContainsFunc(theirs[i], missing)) {
@@ -104,11 +99,16 @@ func (r Rule) Covers(other Rule) bool {
 }
 
 func (r Rule) lists() [][]string {
-	return [][]string{r.Services, r.Clients, r.Users, r.Groups, r.UnixUsers, r.UnixGroups}
+	return [][]string{r.Services, r.Clients, r.Users, r.Groups, r.UnixUsers, r.UnixGroups, r.UpstreamGroups}
 }
 
 func (r Rule) applies(to Request) bool {
-	return fits(r.Services, to.Service) && fits(r.Clients, to.Client) &&
+	for claim, values := range r.Claims {
+		if !fits(values, to.Claims[claim]...) {
+			return false
+		}
+	}
+	return fits(r.UpstreamGroups, to.UpstreamGroups...) && fits(r.Services, to.Service) && fits(r.Clients, to.Client) &&
 		fits(r.Users, to.User) && fits(r.Groups, to.Groups...) &&
 		fits(r.UnixUsers, to.UnixUser) && fits(r.UnixGroups, to.UnixGroups...)
 }

@@ -41,9 +41,19 @@ func (k *Keeper) Progress(tx *store.Tx, source store.Source, done []string) (flo
 		if err != nil {
 			return 0, err
 		}
-		progress = min(progress, 0.99, p.Evidence/max(plugin.Description().EnrolEvidence, 1))
+		progress = min(progress, k.Share(p))
 	}
 	return progress, nil
+}
+
+// Share says how far an unfinished profile has come, from 0 to just under 1.
+func (k *Keeper) Share(p store.Profile) float64 {
+	for _, plugin := range k.Plugins {
+		if d := plugin.Description(); d.Name == p.Plugin {
+			return min(0.99, p.Evidence/max(d.EnrolEvidence, 1))
+		}
+	}
+	return 0
 }
 
 // Pending returns the plugins for a capture kind that are not named in done.

@@ -21,8 +21,8 @@ const (
 	maxUpdates = 24
 )
 
-// Learn adds the events of a challenge that a fallback factor has just vouched
-// for. It does nothing if the profile was updated within [UpdateInterval] of now.
+// Learn adds events that a fallback factor has vouched for.
+// It does nothing if the profile was updated within [UpdateInterval] of now.
 func (k *Keeper) Learn(ctx context.Context, plugin scoring.Plugin, p store.Profile, events sdk.Events, now time.Time) error {
 	if now.Before(p.LearntAt.Add(UpdateInterval)) {
 		return nil
@@ -32,7 +32,7 @@ func (k *Keeper) Learn(ctx context.Context, plugin scoring.Plugin, p store.Profi
 		return err
 	}
 	p.LearntAt = now
-	return k.revise(ctx, plugin, p, audit.Learnt, "learnt from a challenge that a fallback factor confirmed",
+	return k.revise(ctx, plugin, p, audit.Learnt, "learnt from movement that a fallback factor vouched for",
 		func(recordings []store.Recording) []store.Recording {
 			if oldest := slices.IndexFunc(recordings, isUpdate); oldest >= 0 && len(recordings)-oldest >= maxUpdates {
 				recordings = slices.Delete(recordings, oldest, oldest+1)

@@ -29,7 +29,10 @@ type AuditFilter struct {
 
 // EachAudit visits records, oldest first.
 func (tx *Tx) EachAudit(f AuditFilter, visit func(audit.Record) error) error {
-	const picked = `at >= $1 AND ($2 = '' OR user_name = $2) AND ($3 = '' OR event = $3)`
+	picked := `at >= $1 AND ($3 = '' OR event = $3)`
+	if f.User != "" {
+		picked += ` AND user_name = $2` // on its own, so that it uses the index
+	}
 	return tx.each(func(scan scanner) error {
 		var text []byte
 		var r audit.Record

@@ -26,6 +26,16 @@ func (tx *Tx) SpendTOTPStep(userID string, step int64) (bool, error) {
 	return tx.changed(`UPDATE totp SET last_step = $2 WHERE user_id = $1 AND last_step < $2`, userID, step)
 }
 
+// DeleteTOTP removes a user's TOTP secret.
+func (tx *Tx) DeleteTOTP(userID string) error {
+	return tx.exec(`DELETE FROM totp WHERE user_id = $1`, userID)
+}
+
+// DeleteRecoveryCodes removes all of a user's recovery codes.
+func (tx *Tx) DeleteRecoveryCodes(userID string) error {
+	return tx.exec(`DELETE FROM recovery_codes WHERE user_id = $1`, userID)
+}
+
 // AddRecoveryCode stores a code's hash.
 func (tx *Tx) AddRecoveryCode(userID, code string) error {
 	return tx.exec(`INSERT INTO recovery_codes (user_id, hash) VALUES ($1, $2)`, userID, tx.key.Hash("recovery", userID, code))
@@ -40,23 +50,29 @@ func (tx *Tx) SpendRecoveryCode(userID, code string) (bool, error) {
 type Factors struct {
 	TOTP          bool `json:"totp"`
 	RecoveryCodes int  `json:"recovery_codes"`
+	Passkeys      int  `json:"passkeys"`
+	// Upstream says that the upstream provider has shown a factor of its own.
+	Upstream bool `json:"upstream"`
 }
 
 // Any reports whether there is a fallback factor at all.
-func (f Factors) Any() bool { return f.TOTP || f.RecoveryCodes > 0 }
+func (f Factors) Any() bool { return f.TOTP || f.RecoveryCodes > 0 || f.Passkeys > 0 || f.Upstream }
 
 // Factors returns a user's fallback factors.
 func (tx *Tx) Factors(userID string) (f Factors, err error) {
 	err = tx.row(`SELECT EXISTS (SELECT 1 FROM totp WHERE user_id = $1),
-		(SELECT count(*) FROM recovery_codes WHERE user_id = $1)`, userID)(&f.TOTP, &f.RecoveryCodes)
+		(SELECT count(*) FROM recovery_codes WHERE user_id = $1), (SELECT count(*) FROM passkeys WHERE user_id = $1),
+		EXISTS (SELECT 1 FROM identities WHERE user_id = $1 AND has_factor)`, userID)(&f.TOTP, &f.RecoveryCodes, &f.Passkeys, &f.Upstream)
 	return f, err
 }
 
 // DeleteFactors removes all of a user's fallback factors.
 func (tx *Tx) DeleteFactors(userID string) error {
 	return errors.Join(
-		tx.exec(`DELETE FROM totp WHERE user_id = $1`, userID),
-		tx.exec(`DELETE FROM recovery_codes WHERE user_id = $1`, userID),
+		tx.DeleteTOTP(userID),
+		tx.DeleteRecoveryCodes(userID),
+		tx.exec(`DELETE FROM passkeys WHERE user_id = $1`, userID),
+		tx.exec(`UPDATE identities SET has_factor = 0 WHERE user_id = $1`, userID),
 		tx.ClearFailures(userID))
 }
 

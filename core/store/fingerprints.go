@@ -56,3 +56,8 @@ func (tx *Tx) TrimFingerprints(userID string) error {
 	}
 	return nil
 }
+
+// DeleteFingerprints forgets all of a user's fingerprints.
+func (tx *Tx) DeleteFingerprints(userID string) error {
+	return tx.exec(`DELETE FROM fingerprints WHERE user_id = $1`, userID)
+}

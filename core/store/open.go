@@ -125,8 +125,13 @@ func (s *Store) migrate(ctx context.Context) error {
 		return fmt.Errorf("its format is version %d, and this Tacit knows up to %d\nhint: upgrade Tacit", have, want)
 	}
 	checkKey := func() error {
-		_, err := s.Secret(ctx, keyCheck, func() ([]byte, error) { return []byte(keyCheck), nil })
-		return err
+		return s.Write(ctx, func(tx *Tx) error {
+			_, err := tx.Secret(keyCheck)
+			if errors.Is(err, ErrNotFound) {
+				return tx.SetSecret(keyCheck, []byte(keyCheck))
+			}
+			return err
+		})
 	}
 	if have > 0 {
 		if err := checkKey(); err != nil || have == want {
@@ -137,23 +142,4 @@ func (s *Store) migrate(ctx context.Context) error {
 		return err
 	}
 	return checkKey()
-}
-
-// Secret returns the server's secret of that name, and generates it on first use.
-func (s *Store) Secret(ctx context.Context, name string, generate func() ([]byte, error)) (secret []byte, err error) {
-	err = s.Write(ctx, func(tx *Tx) error {
-		var sealed []byte
-		err := tx.row(`SELECT sealed FROM secrets WHERE name = $1`, name)(&sealed)
-		if err == nil {
-			secret, err = tx.key.Open(sealed, "secret", name)
-		}
-		if !errors.Is(err, ErrNotFound) {
-			return err
-		}
-		if secret, err = generate(); err != nil {
-			return err
-		}
-		return tx.exec(`INSERT INTO secrets (name, sealed) VALUES ($1, $2)`, name, tx.key.Seal(secret, "secret", name))
-	})
-	return secret, err
 }

@@ -13,19 +13,33 @@ type Source struct {
 	// Device is, for a browser, the hash of its public key.
 	Device      string          `json:"-"`
 	CaptureKind sdk.CaptureKind `json:"capture_kind"`
-	PairedAt    time.Time       `json:"paired_at"`
+	// Free is ordinary use of the device, which looks unlike the answer to a task.
+	Free bool `json:"free"`
+	// Alarmed says that only a fallback factor counts on the device.
+	Alarmed  bool      `json:"alarmed"`
+	PairedAt time.Time `json:"paired_at"`
 }
 
-const selectSources = `SELECT id, user_id, device, capture_kind, paired_at FROM sources `
+const selectSources = `SELECT id, user_id, device, capture_kind, free, alarmed, paired_at FROM sources `
 
 func scanSource(scan scanner) (s Source, err error) {
-	err = scan(&s.ID, &s.UserID, &s.Device, &s.CaptureKind, (*instant)(&s.PairedAt))
+	err = scan(&s.ID, &s.UserID, &s.Device, &s.CaptureKind, &s.Free, &s.Alarmed, (*instant)(&s.PairedAt))
 	return s, err
 }
 
-// Source finds a user's source on a device.
+// Source finds a user's source for tasks on a device.
 func (tx *Tx) Source(userID, device string, kind sdk.CaptureKind) (Source, error) {
-	return scanSource(tx.row(selectSources+`WHERE user_id = $1 AND device = $2 AND capture_kind = $3`, userID, device, kind))
+	return scanSource(tx.row(selectSources+`WHERE user_id = $1 AND device = $2 AND capture_kind = $3 AND NOT free`, userID, device, kind))
+}
+
+// FreeSource finds a user's source for ordinary use of a device.
+func (tx *Tx) FreeSource(userID, device string, kind sdk.CaptureKind) (Source, error) {
+	return scanSource(tx.row(selectSources+`WHERE user_id = $1 AND device = $2 AND capture_kind = $3 AND free`, userID, device, kind))
+}
+
+// SetAlarm raises or clears the alarm on all of a user's sources on a device.
+func (tx *Tx) SetAlarm(userID, device string, alarmed bool) error {
+	return tx.exec(`UPDATE sources SET alarmed = $3 WHERE user_id = $1 AND device = $2`, userID, device, alarmed)
 }
 
 // Sources lists a user's sources, oldest first.
@@ -40,13 +54,13 @@ func (tx *Tx) UsersAt(device string) ([]User, error) {
 
 // AddSource stores a new source.
 func (tx *Tx) AddSource(s Source) error {
-	return tx.exec(`INSERT INTO sources (id, user_id, device, capture_kind, paired_at) VALUES ($1, $2, $3, $4, $5)`,
-		s.ID, s.UserID, s.Device, s.CaptureKind, millis(s.PairedAt))
+	return tx.exec(`INSERT INTO sources (id, user_id, device, capture_kind, paired_at, free, alarmed) VALUES ($1, $2, $3, $4, $5, $6, 0)`,
+		s.ID, s.UserID, s.Device, s.CaptureKind, millis(s.PairedAt), s.Free)
 }
 
-// DeleteSource erases a source with its profiles, recordings and tries.
-func (tx *Tx) DeleteSource(id string) error {
-	return tx.exec(`DELETE FROM sources WHERE id = $1`, id)
+// DeleteDevice erases all of a user's sources on a device, with their profiles, recordings and tries.
+func (tx *Tx) DeleteDevice(userID, device string) error {
+	return tx.exec(`DELETE FROM sources WHERE user_id = $1 AND device = $2`, userID, device)
 }
 
 // Try is a task that was shown and did not end in a match.

@@ -34,6 +34,9 @@ type Tx struct {
 	key *seal.Key
 }
 
+// Now is the store's time, outside a transaction.
+func (s *Store) Now() time.Time { return s.clock() }
+
 // Read runs fn on a consistent view.
 func (s *Store) Read(ctx context.Context, fn func(*Tx) error) error {
 	return s.run(ctx, &sql.TxOptions{ReadOnly: true}, fn)

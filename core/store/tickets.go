@@ -75,6 +75,11 @@ func (k Kind[T]) Nonce(ctx context.Context, s *Store, token string) (nonce strin
 	return nonce, err
 }
 
+// Delete ends a ticket, if it is there.
+func (k Kind[T]) Delete(tx *Tx, token string) error {
+	return tx.exec(`DELETE FROM tickets WHERE hash = $1`, k.hash(tx, token))
+}
+
 // Take is [Kind.Get] for what is single-use: it deletes the ticket in the same step.
 func (k Kind[T]) Take(tx *Tx, token string) (*Ticket[T], error) {
 	return k.read(tx, token, `DELETE FROM tickets WHERE hash = $1 AND expires_at > $2 RETURNING user_id, nonce, expires_at, sealed`)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -8,8 +9,10 @@ import (
 // User is a person whom Tacit protects.
 type User struct {
 	// ID never changes and is never used again. It is the subject of ID tokens.
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Label is what the upstream calls a user who has no name of their own.
+	Label     string    `json:"label,omitempty"`
 	Groups    []string  `json:"groups"`
 	Suspended bool      `json:"suspended"`
 	CreatedAt time.Time `json:"created_at"`
@@ -17,6 +20,22 @@ type User struct {
 	Consent     string    `json:"consent,omitempty"`
 	ConsentedAt time.Time `json:"consented_at,omitzero"`
 }
+
+// GuestPrefix begins the name of a user who came from the upstream uninvited. No
+// other name can hold its colon, so an upstream account cannot squat on one.
+const GuestPrefix = "sso:"
+
+// IsGuest reports whether the user has no name of their own.
+func (u User) IsGuest() bool { return strings.HasPrefix(u.Name, GuestPrefix) }
+
+// WithoutConsent returns the user as they were before they agreed to anything.
+func (u User) WithoutConsent() User {
+	u.Consent, u.ConsentedAt = "", time.Time{}
+	return u
+}
+
+// Display is what pages call the user.
+func (u User) Display() string { return cmp.Or(u.Label, u.Name) }
 
 // UnixAccount is a name on one host.
 type UnixAccount struct {
@@ -26,11 +45,11 @@ type UnixAccount struct {
 
 func (a UnixAccount) String() string { return a.Name + "@" + a.Host }
 
-const selectUsers = `SELECT id, name, group_names, suspended, created_at, consent, consented_at FROM users `
+const selectUsers = `SELECT id, name, label, group_names, suspended, created_at, consent, consented_at FROM users `
 
 func scanUser(scan scanner) (u User, err error) {
 	var groups string
-	err = scan(&u.ID, &u.Name, &groups, &u.Suspended, (*instant)(&u.CreatedAt), &u.Consent, (*instant)(&u.ConsentedAt))
+	err = scan(&u.ID, &u.Name, &u.Label, &groups, &u.Suspended, (*instant)(&u.CreatedAt), &u.Consent, (*instant)(&u.ConsentedAt))
 	u.Groups = strings.Fields(groups)
 	return u, err
 }
@@ -58,10 +77,10 @@ func (tx *Tx) Users() ([]User, error) {
 
 // SaveUser adds or changes a user.
 func (tx *Tx) SaveUser(u User) error {
-	return tx.exec(`INSERT INTO users (id, name, group_names, suspended, created_at, consent, consented_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (id) DO UPDATE SET group_names = $3, suspended = $4, consent = $6, consented_at = $7`,
-		u.ID, u.Name, strings.Join(u.Groups, " "), u.Suspended, millis(u.CreatedAt), u.Consent, millis(u.ConsentedAt))
+	return tx.exec(`INSERT INTO users (id, name, group_names, suspended, created_at, consent, consented_at, label)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (id) DO UPDATE SET group_names = $3, suspended = $4, consent = $6, consented_at = $7, label = $8`,
+		u.ID, u.Name, strings.Join(u.Groups, " "), u.Suspended, millis(u.CreatedAt), u.Consent, millis(u.ConsentedAt), u.Label)
 }
 
 // DeleteUser erases everything about a user but the audit log.

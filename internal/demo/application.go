@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -10,6 +11,8 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/url"
+	"regexp"
 	"sync"
 	"time"
 
@@ -30,14 +33,13 @@ const (
 	callbackPath = "/demo/callback"
 	cookieName   = "demo_session"
 
-	basic     = "urn:tacit:acr:basic"
-	confirmed = "urn:tacit:acr:confirmed"
-	// The payroll wants a step-up that is no older than this.
-	confirmedLife = 5 * time.Minute
-	sessionLife   = time.Hour
+	sessionLife = time.Hour
 )
 
-var applicationPage = template.Must(web.Layout().ParseFS(assets, "assets/application.html"))
+var (
+	applicationPage = template.Must(web.Layout().ParseFS(assets, "assets/application.html"))
+	acrParameter    = regexp.MustCompile(`acr_values="([^"]+)"`)
+)
 
 // application is an ordinary relying party. Apart from the demo's panel of codes
 // and scores, it knows Tacit through OpenID Connect alone.
@@ -54,16 +56,18 @@ type application struct {
 type session struct {
 	made time.Time
 	// Claims are those of the last ID token.
-	Claims claims
+	Claims               claims
+	idToken, accessToken string
+	// Refusal is the API's answer that led to the last step-up.
+	Refusal string
 	// The rest belongs to a sign-in that is under way.
 	state, nonce, verifier, next string
 }
 
 type claims struct {
-	Name     string   `json:"preferred_username"`
-	ACR      string   `json:"acr"`
-	AMR      []string `json:"amr"`
-	AuthTime int64    `json:"auth_time"`
+	Name string   `json:"preferred_username"`
+	ACR  string   `json:"acr"`
+	AMR  []string `json:"amr"`
 }
 
 func newApplication(r Running, address net.Addr, log *slog.Logger) *application {
@@ -78,74 +82,91 @@ func newApplication(r Running, address net.Addr, log *slog.Logger) *application 
 }
 
 func (a *application) register(mux *http.ServeMux, admit func(http.Handler) http.Handler) {
-	mux.HandleFunc("GET "+homePath+"{$}", func(w http.ResponseWriter, r *http.Request) { a.show(w, r, http.StatusOK, "") })
+	mux.HandleFunc("GET "+homePath+"{$}", func(w http.ResponseWriter, r *http.Request) { a.show(w, r, http.StatusOK, "", nil) })
 	mux.Handle("GET "+payrollPath, admit(http.HandlerFunc(a.payroll)))
-	mux.Handle("GET /demo/sign-in", admit(a.signIn(basic, homePath)))
-	mux.Handle("GET /demo/step-up", admit(a.signIn(confirmed, payrollPath)))
+	mux.Handle("GET /demo/sign-in", admit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { a.signIn(w, r, session{next: homePath}) })))
+	mux.Handle("GET /demo/step-up", admit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a.signIn(w, r, session{next: payrollPath}, oauth2.SetAuthURLParam("acr_values", confirmed), oauth2.SetAuthURLParam("prompt", "login"))
+	})))
+	mux.HandleFunc("GET /demo/sign-out", a.signOut)
+	mux.HandleFunc("GET "+apiPath, a.api)
 	mux.HandleFunc("GET "+callbackPath, a.callback)
 	mux.HandleFunc("POST /demo/code", a.code)
 	mux.HandleFunc("GET "+scriptPath, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "assets/panel.js") })
 }
 
+// payroll is the client's half of RFC 9470: it calls the API, and asks Tacit for
+// whatever the API's refusal names.
 func (a *application) payroll(w http.ResponseWriter, r *http.Request) {
-	if c := a.session(r).Claims; c.ACR != confirmed || time.Since(time.Unix(c.AuthTime, 0)) > confirmedLife {
-		a.signIn(confirmed, payrollPath)(w, r)
-		return
+	s := a.session(r)
+	salaries, challenge, err := a.callAPI(r.Context(), s.accessToken)
+	switch demanded := acrParameter.FindStringSubmatch(challenge); {
+	case err != nil:
+		a.show(w, r, http.StatusBadGateway, err.Error(), nil)
+	case demanded != nil:
+		a.signIn(w, r, session{next: payrollPath, Refusal: challenge}, oauth2.SetAuthURLParam("acr_values", demanded[1]))
+	case challenge != "":
+		a.signIn(w, r, session{next: payrollPath})
+	default:
+		a.show(w, r, http.StatusOK, "", salaries)
 	}
-	a.show(w, r, http.StatusOK, "")
 }
 
-func (a *application) signIn(acr, next string) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		_, oauth, err := a.discover(r.Context())
-		if err != nil {
-			a.show(w, r, http.StatusBadGateway, err.Error())
-			return
-		}
-		s := session{state: store.NewToken(), nonce: store.NewToken(), verifier: oauth2.GenerateVerifier(), next: next}
-		a.replaceSession(w, r, s)
-		http.Redirect(w, r, oauth.AuthCodeURL(s.state, oidc.Nonce(s.nonce), oauth2.S256ChallengeOption(s.verifier),
-			oauth2.SetAuthURLParam("acr_values", acr)), http.StatusSeeOther)
+func (a *application) signIn(w http.ResponseWriter, r *http.Request, s session, options ...oauth2.AuthCodeOption) {
+	_, oauth, err := a.discover(r.Context())
+	if err != nil {
+		a.show(w, r, http.StatusBadGateway, err.Error(), nil)
+		return
 	}
+	s.state, s.nonce, s.verifier = store.NewToken(), store.NewToken(), oauth2.GenerateVerifier()
+	a.replaceSession(w, r, s)
+	http.Redirect(w, r, oauth.AuthCodeURL(s.state, append(options, oidc.Nonce(s.nonce), oauth2.S256ChallengeOption(s.verifier))...), http.StatusSeeOther)
+}
+
+func (a *application) signOut(w http.ResponseWriter, r *http.Request) {
+	query := url.Values{"client_id": {clientID}, "id_token_hint": {a.session(r).idToken}, "post_logout_redirect_uri": {a.issuer + homePath}}
+	a.replaceSession(w, r, session{})
+	http.Redirect(w, r, "/logout?"+query.Encode(), http.StatusSeeOther)
 }
 
 func (a *application) callback(w http.ResponseWriter, r *http.Request) {
 	s := a.session(r)
-	c, err := a.exchange(r, s)
-	if err != nil {
-		a.show(w, r, http.StatusBadRequest, fmt.Sprintf("The sign-in failed: %v.", err))
+	signedIn := session{Refusal: s.Refusal}
+	if err := a.exchange(r, s, &signedIn); err != nil {
+		a.show(w, r, http.StatusBadRequest, fmt.Sprintf("The sign-in failed: %v.", err), nil)
 		return
 	}
-	a.replaceSession(w, r, session{Claims: c})
+	a.replaceSession(w, r, signedIn)
 	http.Redirect(w, r, s.next, http.StatusSeeOther)
 }
 
-func (a *application) exchange(r *http.Request, s session) (c claims, err error) {
+func (a *application) exchange(r *http.Request, s session, into *session) error {
 	query := r.URL.Query()
 	if s.state == "" || query.Get("state") != s.state || query.Get("iss") != a.issuer {
-		return c, errors.New("this browser did not begin it")
+		return errors.New("this browser did not begin it")
 	}
 	if query.Has("error") {
-		return c, errors.New(query.Get("error"))
+		return errors.New(cmp.Or(query.Get("error_description"), query.Get("error")))
 	}
 	provider, oauth, err := a.discover(r.Context())
 	if err != nil {
-		return c, err
+		return err
 	}
 	ctx := oidc.ClientContext(r.Context(), a.client)
 	tokens, err := oauth.Exchange(ctx, query.Get("code"), oauth2.VerifierOption(s.verifier))
 	if err != nil {
-		return c, err
+		return err
 	}
-	raw, _ := tokens.Extra("id_token").(string)
-	token, err := provider.Verifier(&oidc.Config{ClientID: clientID}).Verify(ctx, raw)
+	into.accessToken = tokens.AccessToken
+	into.idToken, _ = tokens.Extra("id_token").(string)
+	token, err := provider.Verifier(&oidc.Config{ClientID: clientID}).Verify(ctx, into.idToken)
 	if err != nil {
-		return c, err
+		return err
 	}
 	if token.Nonce != s.nonce {
-		return c, errors.New("the ID token is for another sign-in")
+		return errors.New("the ID token is for another sign-in")
 	}
-	return c, token.Claims(&c)
+	return token.Claims(&into.Claims)
 }
 
 func (a *application) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
@@ -183,12 +204,12 @@ func (a *application) replaceSession(w http.ResponseWriter, r *http.Request, s s
 	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: id, Path: homePath, HttpOnly: true, SameSite: http.SameSiteLaxMode}) //nolint:gosec // Loopback has no TLS.
 }
 
-func (a *application) show(w http.ResponseWriter, r *http.Request, status int, problem string) {
+func (a *application) show(w http.ResponseWriter, r *http.Request, status int, problem string, salaries []salary) {
 	scores, err := a.scores(r.Context())
 	if err != nil {
 		a.log.Error("the demo could not read its scores", "error", err)
 	}
 	web.Render(w, a.log, status, applicationPage, map[string]any{
-		"Payroll": r.URL.Path == payrollPath && problem == "", "Claims": a.session(r).Claims, "Problem": problem, "Scores": scores,
+		"Salaries": salaries, "Session": a.session(r), "Problem": problem, "Scores": scores,
 	})
 }

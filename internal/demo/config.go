@@ -17,7 +17,7 @@ import (
 // run on a real configuration or store.
 const marker = "# Made by tacit demo"
 
-var ownAddress = regexp.MustCompile(`(issuer = ")http://localhost:\d+(")|(")http://localhost:\d+(` + callbackPath + `")`)
+var issuerLine = regexp.MustCompile(`(?m)^issuer = "(http://localhost:\d+)"`)
 
 // configure writes the demo's file on first start, and afterwards keeps its
 // addresses in step with the port, so that the admin commands print working links.
@@ -35,7 +35,9 @@ func configure(file, issuer string) (*config.Config, error) {
 	if !bytes.Contains(text, []byte(marker)) {
 		return nil, fmt.Errorf("%s holds a configuration or a store that the demo did not make\nhint: give --data a folder of its own", dir)
 	}
-	text = ownAddress.ReplaceAll(text, []byte("${1}${3}"+issuer+"${2}${4}"))
+	if before := issuerLine.FindSubmatch(text); before != nil {
+		text = regexp.MustCompile(regexp.QuoteMeta(string(before[1]))+`\b`).ReplaceAll(text, []byte(issuer))
+	}
 	if err := os.WriteFile(file, text, 0o600); err != nil { //nolint:gosec // The folder is the one that the user named.
 		return nil, err
 	}

@@ -18,12 +18,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tacit-auth/tacit/core/account"
+	"github.com/tacit-auth/tacit/core/challenge"
 	"github.com/tacit-auth/tacit/core/config"
 	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/internal/server"
 	"github.com/tacit-auth/tacit/internal/socket"
-	"github.com/tacit-auth/tacit/oidc"
 	"github.com/tacit-auth/tacit/pam/agent"
 )
 
@@ -33,7 +33,7 @@ type Options struct {
 	Data   string
 	// Phone offers QR codes, for a phone that reaches the port through a cable.
 	Phone bool
-	// Server's Config and Script are filled in.
+	// Server's Config, Script and First are filled in.
 	Server server.Options
 	// Ready is called once everything answers.
 	Ready func(Running)
@@ -74,16 +74,11 @@ func Run(ctx context.Context, o Options) error {
 	}
 	r.PAMSocket = filepath.Join(filepath.Dir(c.HostSocket), "pam.sock")
 
-	o.Server.Config, o.Server.Script = c, scriptPath
+	o.Server.Config, o.Server.Script, o.Server.First = c, scriptPath, challenge.FirstBrowser
 	if r.Server, err = server.New(ctx, o.Server); err != nil {
 		return err
 	}
 	defer r.Server.Close()
-	provider, err := oidc.New(ctx, c.Issuer, c.Clients, r.Server.Challenges)
-	if err != nil {
-		return err
-	}
-	provider.Register(r.Server.Mux, r.Server.Admit)
 	newApplication(r, listener.Addr(), o.Server.Log).register(r.Server.Mux, r.Server.Admit)
 	if r.Invitation, err = invite(ctx, r.Server.Store, c); err != nil {
 		return err

@@ -13,11 +13,10 @@ import (
 
 	"github.com/tacit-auth/tacit/internal/socket"
 	pam "github.com/tacit-auth/tacit/pam/server"
-	"github.com/tacit-auth/tacit/web"
 )
 
 const (
-	sweepEvery   = time.Minute
+	tendEvery    = time.Minute
 	shutdownWait = 5 * time.Second
 )
 
@@ -26,11 +25,12 @@ const (
 func (s *Server) Run(ctx context.Context, listener net.Listener, ready func()) error {
 	defer listener.Close()
 	if s.config.TLSCert != "" {
-		certificate, err := tls.LoadX509KeyPair(s.config.TLSCert, s.config.TLSKey)
-		if err != nil {
+		if err := s.loadCertificate(); err != nil {
 			return s.config.Mistake("tls_cert", "%w", err)
 		}
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+		listener = tls.NewListener(listener, &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil }, MinVersion: tls.VersionTLS12,
+		})
 	}
 	if err := socket.CheckPath("server", s.config.HostSocket); err != nil {
 		return s.config.Mistake("host_socket", "%w", err)
@@ -40,12 +40,12 @@ func (s *Server) Run(ctx context.Context, listener net.Listener, ready func()) e
 	if err != nil {
 		return err
 	}
-	host := &pam.Server{Challenges: s.Challenges, Issuer: s.config.Issuer, Host: s.config.Host}
+	host := &pam.Server{Challenges: s.Challenges, Policy: s.config.Policy, Issuer: s.config.Issuer, Host: s.config.Host}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.serve(ctx, listener, web.Guard(s.issuer, s.Mux)) })
+	group.Go(func() error { return s.serve(ctx, listener, s.Handler()) })
 	group.Go(func() error { return s.serve(ctx, hostListener, host.Handler()) })
-	group.Go(func() error { s.sweep(ctx); return nil })
+	group.Go(func() error { s.tend(ctx); return nil })
 	ready()
 	return group.Wait()
 }
@@ -70,14 +70,26 @@ func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.
 	return server.Close()
 }
 
-func (s *Server) sweep(ctx context.Context) {
+func (s *Server) loadCertificate() error {
+	if s.config.TLSCert == "" {
+		return nil
+	}
+	certificate, err := tls.LoadX509KeyPair(s.config.TLSCert, s.config.TLSKey)
+	if err == nil {
+		s.certificate.Store(&certificate)
+	}
+	return err
+}
+
+// tend deletes what has expired, rotates the signing keys, and takes up a renewed certificate.
+func (s *Server) tend(ctx context.Context) {
 	for ctx.Err() == nil {
-		if err := s.Store.Sweep(ctx); err != nil && ctx.Err() == nil {
-			s.log.Error("expired challenges could not be deleted", "error", err)
+		if err := errors.Join(s.Store.Sweep(ctx), s.provider.Tend(ctx), s.loadCertificate()); err != nil && ctx.Err() == nil {
+			s.log.Error("upkeep failed, and is tried again in a minute", "error", err)
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(sweepEvery):
+		case <-time.After(tendEvery):
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tacit-auth/tacit/internal/socket"
 	"github.com/tacit-auth/tacit/pam/wire"
 )
 
@@ -52,10 +53,10 @@ type agent struct {
 // Run serves until ctx ends, and then removes its socket and returns nil. The
 // server need not be up: until it is, each request is answered "unavailable".
 func Run(ctx context.Context, opts Options) error {
-	if err := errors.Join(checkSocketPath("agent", opts.Socket), checkSocketPath("server", opts.Server)); err != nil {
+	if err := errors.Join(socket.CheckPath("agent", opts.Socket), socket.CheckPath("server", opts.Server)); err != nil {
 		return err
 	}
-	listener, err := listen(ctx, opts.Socket)
+	listener, err := socket.Listen(ctx, opts.Socket)
 	if err != nil {
 		return err
 	}

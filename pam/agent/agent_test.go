@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tacit-auth/tacit/internal/socket"
 	"github.com/tacit-auth/tacit/pam/api"
 )
 
@@ -84,7 +85,7 @@ func (f fixture) start(t *testing.T) fixture {
 	if f.limit != nil {
 		f.limit(&limits)
 	}
-	listener, err := listen(t.Context(), f.socket)
+	listener, err := socket.Listen(t.Context(), f.socket)
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup

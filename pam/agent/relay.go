@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/tacit-auth/tacit/internal/socket"
 	"github.com/tacit-auth/tacit/pam/api"
 	"github.com/tacit-auth/tacit/pam/wire"
 )
@@ -51,7 +52,7 @@ func (a *agent) handle(ctx context.Context, conn *net.UnixConn) {
 }
 
 func (a *agent) readBegin(conn *net.UnixConn, deadline time.Time) (wire.Begin, error) {
-	peer, err := peerUID(conn)
+	peer, err := socket.PeerUID(conn)
 	if err != nil {
 		return wire.Begin{}, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tacit-auth/tacit/internal/socket"
 	"github.com/tacit-auth/tacit/pam/api"
 )
 
@@ -49,7 +50,7 @@ func (s *server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	peer, err := peerUID(conn)
+	peer, err := socket.PeerUID(conn)
 	if err == nil && peer != 0 && peer != folder.Uid && int(peer) != os.Geteuid() {
 		err = fmt.Errorf("uid %d listens there, but does not own the socket's folder", peer)
 	}

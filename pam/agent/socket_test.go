@@ -6,12 +6,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/tacit-auth/tacit/internal/socket"
 )
 
 func TestTheSocketIsPrivateWhateverTheUmask(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0))
 	path := filepath.Join(folder(t), "new", "pam.sock")
-	listener, err := listen(t.Context(), path)
+	listener, err := socket.Listen(t.Context(), path)
 	must(t, err)
 	defer listener.Close()
 	info, err := os.Lstat(path)
@@ -24,7 +26,7 @@ func TestTheSocketIsPrivateWhateverTheUmask(t *testing.T) {
 func TestAStaleSocketIsReplaced(t *testing.T) {
 	path := filepath.Join(folder(t), "pam.sock")
 	for range 2 {
-		listener, err := listen(t.Context(), path)
+		listener, err := socket.Listen(t.Context(), path)
 		must(t, err)
 		listener.SetUnlinkOnClose(false)
 		must(t, listener.Close())

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"unicode"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/challenge"
@@ -20,13 +19,13 @@ import (
 const (
 	maxAnswers = 3
 	// maxBody leaves room for an account in thousands of groups.
-	maxBody  = 1 << 20
-	maxField = 256
+	maxBody = 1 << 20
 )
 
 // Server speaks for one host.
 type Server struct {
 	Challenges *challenge.Challenges
+	Policy     policy.Policy
 	Issuer     string
 	Host       string
 }
@@ -82,14 +81,14 @@ func (s *Server) begin(tx *store.Tx, b api.Begin) (api.Reply, error) {
 	if err != nil {
 		return api.Reply{}, err
 	}
-	rule := s.Challenges.Policy.For(policy.Request{
+	rule := s.Policy.For(policy.Request{
 		Service: strings.ToLower(b.Service), User: user.Name, Groups: user.Groups, UnixUser: b.User, UnixGroups: b.Groups,
 	})
 	request := audit.Request{
-		ID: store.NewID(), Service: plain(b.Service), Host: s.Host, Account: plain(b.User), CallerUID: &b.CallerUID, Origin: plain(b.RemoteHost),
+		ID: store.NewID(), Service: audit.Plain(b.Service), Host: s.Host, Account: audit.Plain(b.User), CallerUID: &b.CallerUID, Origin: audit.Plain(b.RemoteHost),
 	}
 	if request.Origin == "" {
-		request.Origin = plain(b.TTY)
+		request.Origin = audit.Plain(b.TTY)
 	}
 
 	verdict, event, reason := api.Prompt, audit.Asked, "a second factor is needed"
@@ -148,17 +147,4 @@ func (s *Server) answer(tx *store.Tx, a api.Answer) (api.Reply, error) {
 		return api.Reply{Verdict: api.Deny}, nil
 	}
 	return api.Reply{Verdict: api.Prompt, Prompt: problem + "\nCode: ", Request: t.Token}, prompts.Add(tx, t)
-}
-
-// plain makes a caller's text fit to be shown. It may come from a stranger's
-// reverse DNS, and must not reorder or hide what stands beside it.
-func plain(text string) string {
-	runes := []rune(text)
-	runes = runes[:min(len(runes), maxField)]
-	for i, r := range runes {
-		if !unicode.IsPrint(r) {
-			runes[i] = unicode.ReplacementChar
-		}
-	}
-	return string(runes)
 }

@@ -28,7 +28,7 @@ func (a agent) post(path string, call any) (reply api.Reply) {
 	body, err := json.Marshal(call)
 	a.Check(err)
 	w := httptest.NewRecorder()
-	(&server.Server{Challenges: a.Challenges, Issuer: "https://tacit.example", Host: a.host}).Handler().
+	(&server.Server{Challenges: a.Challenges, Policy: a.Policy, Issuer: "https://tacit.example", Host: a.host}).Handler().
 		ServeHTTP(w, httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body)))
 	a.Check(json.Unmarshal(w.Body.Bytes(), &reply))
 	return reply
@@ -69,7 +69,7 @@ func TestEveryFirstVerdictIsAuditedWithItsReason(t *testing.T) {
 		policy.Observe: {api.Ignore, api.Ignore, api.Ignore, api.Ignore},
 		policy.Exempt:  {api.Ignore, api.Ignore, api.Ignore, api.Deny},
 	} {
-		a.Challenges.Policy = policy.Policy{{Name: "wheel", UnixGroups: []string{"wheel"}, Mode: mode}}
+		a.Policy = policy.Policy{{Name: "wheel", UnixGroups: []string{"wheel"}, Mode: mode}}
 		for i, user := range []string{"owner", "invited", "unlinked", "suspended"} {
 			want(t, a.begin(user).Verdict, verdicts[i])
 			records := a.Audit("")

@@ -1,15 +1,17 @@
 // The challenge page. The server says which screen comes next, and never a score.
 
 import { call } from "./call.js";
-import { act, element, every, kindHere, showProblem, showScreen, withText } from "./page.js";
+import { act, element, every, kindHere, showLink, showProblem, showScreen, takeValue, withText } from "./page.js";
+import { getPasskey } from "./passkey.js";
 import { runTask } from "./task.js";
 
 /**
  * @typedef {import("./task.js").TaskView & {
- *   purpose: "prompt" | "sign-in" | "approve" | "teach",
+ *   purpose: "prompt" | "sign-in" | "approve" | "teach" | "manage",
  *   request: {service?: string, host?: string, account?: string, client?: string, origin?: string},
- *   users?: string[], why?: string, problem?: string, retry?: boolean, phone?: boolean,
- *   approval?: string, return?: string, window?: string, qr?: string, link?: string
+ *   offers: {code: boolean, passkey: boolean, upstream: boolean}, passkeyOptions: PublicKeyCredentialRequestOptionsJSON,
+ *   users?: Record<string, string>, pairs?: boolean, why?: string, problem?: string, retry?: boolean, phone?: boolean,
+ *   approval?: string, return?: string, next?: string, qr?: string, link?: string
  * }} View
  */
 
@@ -21,10 +23,13 @@ const WHY = {
   unsure: "Tacit could not tell from that.",
   unenrolled: "Tacit has not learnt how you move in this browser.",
   unavailable: "Tacit cannot check movement just now.",
-  unpaired: "This browser is new to Tacit. A code pairs it.",
-  "no-tries": "There have been too many tries without a match. A code gives this browser's tries back.",
-  "codes-only": "This request needs a code.",
-  teaching: "Tacit learns only after a code has shown that it is you.",
+  unpaired: "This browser is new to Tacit. Confirming once pairs it.",
+  "no-tries": "There have been too many tries without a match. Confirming gives this browser's tries back.",
+  "codes-only": "Movement does not count for this request.",
+  teaching: "Tacit learns only after you have confirmed that it is you.",
+  managing: "Your account page opens once you have confirmed that it is you.",
+  alarmed: "The browsing here stopped looking like yours, so movement does not count until you have confirmed.",
+  strong: "This request needs a passkey, unlocked with its PIN, your fingerprint or your face.",
 };
 
 /** @type {View} */
@@ -43,25 +48,35 @@ function showRequest() {
 }
 
 function showUsers() {
-  const buttons = (view.users ?? []).map((name) => {
-    const button = withText("button", `Continue as ${name}`);
+  const buttons = Object.entries(view.users ?? {}).map(([name, shown]) => {
+    const button = withText("button", `Continue as ${shown}`);
     button.className = "primary";
     button.onclick = step("choose", () => ({ name }));
     return button;
   });
   element("users").replaceChildren(...buttons);
-  element("stranger").hidden = buttons.length > 0;
-  element("pairing").hidden = view.purpose !== "sign-in";
+  const { passkey, upstream } = view.offers;
+  element("first-passkey").hidden = !passkey;
+  element("first-passkey").classList.toggle("primary", buttons.length === 0);
+  showLink("sign-in", upstream && `/sign-in?then=${view.purpose === "teach" ? "/enrol" : "/account"}`);
+  element("stranger").hidden = buttons.length > 0 || passkey || upstream;
+  element("no-passkey").hidden = view.purpose !== "sign-in" || !!view.pairs;
+  element("pairing").hidden = !view.pairs;
   element("pairing", HTMLDetailsElement).open ||= buttons.length === 0;
 }
 
-/**
- * @param {string} id
- * @param {string | false | undefined} path
- */
-function showLink(id, path) {
-  element(id).hidden = !path;
-  element(id, HTMLAnchorElement).href = path || "/";
+function showFallbacks() {
+  const { code, passkey, upstream } = view.offers;
+  element("why").textContent = WHY[view.why ?? ""] ?? "";
+  element("ask").textContent = code && !passkey && !upstream ? "Type a code" : "Confirm that it is you";
+  element("code-form").hidden = !code;
+  element("use-code").textContent = element("leave").textContent = code ? "Use a code instead" : "Use another way";
+  element("passkey").hidden = element("passkey-now").hidden = !passkey;
+  element("passkey").classList.toggle("primary", !code);
+  element("upstream").hidden = !upstream;
+  element("retry").hidden = !view.retry && view.screen !== "ready";
+  element("retry").textContent = view.retry ? "Try the task again" : "Do the task instead";
+  element("teach-offer").hidden = !["mismatch", "unenrolled", "unpaired"].includes(view.why ?? "");
 }
 
 /**
@@ -72,7 +87,7 @@ function show(next, screen = next.screen) {
   view = next;
   clearTimeout(poller);
   const passed = screen === "passed";
-  const onward = view.purpose === "teach" ? view.window : !view.window && view.return;
+  const onward = ["teach", "manage"].includes(view.purpose) ? view.next : !view.next && view.return;
   if (passed && onward) {
     location.replace(onward);
     return;
@@ -82,10 +97,7 @@ function show(next, screen = next.screen) {
   if (screen === "identify") {
     showUsers();
   }
-  element("why").textContent = WHY[view.why ?? ""] ?? "";
-  element("retry").hidden = !view.retry && view.screen !== "ready";
-  element("retry").textContent = view.retry ? "Try the task again" : "Do the task instead";
-  element("teach-offer").hidden = !["mismatch", "unenrolled", "unpaired"].includes(view.why ?? "");
+  showFallbacks();
   for (const button of every("[data-phone]")) {
     button.hidden = !view.phone;
   }
@@ -94,7 +106,7 @@ function show(next, screen = next.screen) {
   element("elsewhere").hidden = view.purpose !== "approve";
   element("refuse").hidden = !["prompt", "approve"].includes(view.purpose) || !["ready", "code"].includes(screen);
   showLink("continue", view.return);
-  showLink("window", view.window);
+  showLink("window", view.next);
   showLink("cancel", !passed && view.return);
   showScreen(screen, view);
 }
@@ -105,14 +117,6 @@ function show(next, screen = next.screen) {
  */
 function step(action, body) {
   return act(async () => show(await call(action, body?.())));
-}
-
-/** @param {string} id */
-function takeValue(id) {
-  const input = element(id, HTMLInputElement);
-  const { value } = input;
-  input.value = "";
-  return value;
 }
 
 async function start() {
@@ -146,17 +150,39 @@ async function handOver() {
   }
 }
 
+const teaches = () => !element("teach-offer").hidden && element("teach", HTMLInputElement).checked;
+
+/**
+ * @param {string} action
+ * @param {object} body
+ */
+async function giveFallback(action, body) {
+  /** @type {View} */
+  const next = await call(action, { ...body, teach: teaches() });
+  show(next, next.problem ? "code" : next.screen);
+}
+
+async function askPasskey() {
+  /** @type {View} */
+  const { passkeyOptions } = await call("ask-passkey");
+  return getPasskey(passkeyOptions);
+}
+
 const open = step("open", () => ({ kind: kindHere }));
 
 element("pair-form").onsubmit = step("pair", () => ({
   name: element("name", HTMLInputElement).value.trim(),
   code: takeValue("pair-code"),
 }));
-element("code-form").onsubmit = act(async () => {
-  const teach = !element("teach-offer").hidden && element("teach", HTMLInputElement).checked;
-  /** @type {View} */
-  const next = await call("code", { code: takeValue("code"), teach });
-  show(next, next.problem ? "code" : next.screen);
+element("code-form").onsubmit = act(() => giveFallback("code", { code: takeValue("code") }));
+element("passkey").onclick = element("passkey-now").onclick = act(async () =>
+  giveFallback("passkey", { passkey: await askPasskey() }),
+);
+element("first-passkey").onclick = act(async () => show(await call("first-passkey", { passkey: await askPasskey() })));
+element("upstream").onclick = act(async () => {
+  /** @type {{link: string}} */
+  const { link } = await call("upstream", { teach: teaches() });
+  location.assign(link);
 });
 element("start").onclick = element("retry").onclick = act(start);
 element("use-code").onclick = act(() => show({ ...view, problem: undefined }, "code"));

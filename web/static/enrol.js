@@ -1,12 +1,13 @@
 // The enrolment page. The server says which screen comes next.
 
 import { call } from "./call.js";
-import { act, element, kindHere, showScreen, withText } from "./page.js";
+import { showSecrets } from "./factors.js";
+import { act, element, every, kindHere, showLink, showScreen } from "./page.js";
 import { runTask } from "./task.js";
 
 /**
- * @typedef {import("./task.js").TaskView & {
- *   token: string, secret?: string, totpUrl?: string, qr?: string, recoveryCodes?: string[], replaces?: boolean
+ * @typedef {import("./task.js").TaskView & import("./factors.js").FactorView & {
+ *   token: string, replaces?: boolean, links?: string, return?: string
  * }} View
  */
 
@@ -20,15 +21,12 @@ let view;
 function show(next) {
   view = next;
   history.replaceState(null, "", `/enrol/${view.token}`);
-  if (view.screen === "factor") {
-    element("qr", HTMLImageElement).src = `data:image/png;base64,${view.qr}`;
-    element("secret").textContent = view.secret?.match(/.{1,4}/g)?.join(" ") ?? "";
-    element("totp-link", HTMLAnchorElement).href = view.totpUrl ?? "";
+  showSecrets(view);
+  for (const line of every("[data-links]")) {
+    line.hidden = !view.links;
+    line.textContent = `Setting up links this to your sign-in as ${view.links}.`;
   }
-  const codes = view.recoveryCodes ?? [];
-  element("recovery-codes").replaceChildren(...codes.map((code) => withText("li", code)));
-  const file = [`Tacit recovery codes for ${view.user} at ${location.host}`, ...codes, ""].join("\n");
-  element("download", HTMLAnchorElement).href = `data:text/plain,${encodeURIComponent(file)}`;
+  showLink("return", ["practice", "finished", "codes-only"].includes(view.screen) && view.return);
   element("progress", HTMLProgressElement).value = view.progress ?? 0;
   element("start").textContent = view.progress ? "Carry on" : "Start";
   element("replaces").hidden = !view.replaces;

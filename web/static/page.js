@@ -1,5 +1,4 @@
-// What the enrolment and challenge pages share. Text only ever reaches the page
-// through textContent.
+// What the pages share. Text only ever reaches a page through textContent.
 
 /** @typedef {"browser-cursor" | "touchscreen"} Kind */
 
@@ -36,10 +35,31 @@ export function withText(tag, text) {
   return made;
 }
 
+/**
+ * Returns what was typed, and empties the field.
+ * @param {string} id
+ */
+export function takeValue(id) {
+  const input = element(id, HTMLInputElement);
+  const { value } = input;
+  input.value = "";
+  return value;
+}
+
+/**
+ * @param {string} id
+ * @param {string | false | undefined} path hides the link if there is none.
+ */
+export function showLink(id, path) {
+  element(id).hidden = !path;
+  element(id, HTMLAnchorElement).href = path || "/";
+}
+
 /** @param {string} [text] */
 export function showProblem(text) {
   element("problem").textContent = text ?? "";
   element("problem").hidden = !text;
+  element("problem").scrollIntoView({ block: "nearest" });
 }
 
 /**
@@ -58,7 +78,8 @@ export function showScreen(name, view) {
     const wasHidden = screen.hidden;
     screen.hidden = screen.dataset.screen !== name;
     if (wasHidden && !screen.hidden) {
-      /** @type {HTMLElement | null} */ (screen.querySelector("#code") ?? screen.querySelector("h1"))?.focus();
+      const field = screen.querySelector(":scope > form:not([hidden]) input");
+      /** @type {HTMLElement | null} */ (field ?? screen.querySelector("h1"))?.focus();
     }
   }
   document.dispatchEvent(new CustomEvent("tacit:screen", { detail: { ...view, screen: name } }));

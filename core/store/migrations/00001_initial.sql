@@ -10,6 +10,7 @@ CREATE TABLE secrets (
 CREATE TABLE users (
     id           TEXT PRIMARY KEY,
     name         TEXT NOT NULL UNIQUE,
+    label        TEXT NOT NULL, -- what pages call them, if not the name
     group_names  TEXT NOT NULL, -- separated by spaces
     suspended    INTEGER NOT NULL,
     created_at   INTEGER NOT NULL,
@@ -26,6 +27,27 @@ CREATE TABLE unix_accounts (
     PRIMARY KEY (scope_kind, scope, name)
 ) STRICT;
 CREATE INDEX unix_accounts_by_user ON unix_accounts (user_id);
+
+-- An account at an upstream identity provider. Its claims are sealed.
+CREATE TABLE identities (
+    issuer     TEXT NOT NULL,
+    subject    TEXT NOT NULL,
+    user_id    TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    has_factor INTEGER NOT NULL, -- it has signed in with an acr that counts as a fallback factor
+    checked_at INTEGER NOT NULL,
+    sealed     BLOB NOT NULL,
+    PRIMARY KEY (issuer, subject),
+    UNIQUE (user_id, issuer)
+) STRICT;
+
+CREATE TABLE passkeys (
+    id       TEXT PRIMARY KEY, -- the credential id, in base64url
+    user_id  TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    name     TEXT NOT NULL,
+    added_at INTEGER NOT NULL,
+    sealed   BLOB NOT NULL
+) STRICT;
+CREATE INDEX passkeys_by_user ON passkeys (user_id);
 
 CREATE TABLE totp (
     user_id   TEXT PRIMARY KEY REFERENCES users ON DELETE CASCADE,
@@ -52,8 +74,10 @@ CREATE TABLE sources (
     user_id      TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
     device       TEXT NOT NULL, -- for a browser, the SHA-256 of its public key
     capture_kind TEXT NOT NULL,
+    free         INTEGER NOT NULL, -- ordinary use, as against answering a task
+    alarmed      INTEGER NOT NULL,
     paired_at    INTEGER NOT NULL,
-    UNIQUE (device, user_id, capture_kind)
+    UNIQUE (device, user_id, capture_kind, free)
 ) STRICT;
 CREATE INDEX sources_by_user ON sources (user_id);
 

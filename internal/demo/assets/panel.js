@@ -6,7 +6,7 @@ panel.setAttribute("aria-label", "Demo");
 const line = panel.appendChild(document.createElement("p"));
 document.body.append(panel);
 
-/** @type {{screen?: string, user?: string, secret?: string, approval?: string}} */
+/** @type {{screen?: string, user?: string, secret?: string, approval?: string, offers?: {code: boolean}}} */
 let view = {};
 
 /** @param {...(string | Node)} parts */
@@ -26,7 +26,11 @@ async function refresh() {
     }
     return;
   }
-  if (!user || !["factor", "code", "identify"].includes(shown.screen ?? "")) {
+  if (
+    !user ||
+    !["factor", "code", "identify"].includes(shown.screen ?? "") ||
+    (shown.offers?.code === false && !named)
+  ) {
     panel.hidden = true;
     return;
   }

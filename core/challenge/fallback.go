@@ -1,0 +1,191 @@
+package challenge
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/factor"
+	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/profile"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/selfservice"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// Fallbacks are those that can pass a challenge.
+type Fallbacks struct {
+	Code     bool `json:"code"`
+	Passkey  bool `json:"passkey"`
+	Upstream bool `json:"upstream"`
+}
+
+// Any reports whether the challenge can be passed at all.
+func (f Fallbacks) Any() bool { return f.Code || f.Passkey || f.Upstream }
+
+// FallbacksFor says which of a user's factors would meet a demand.
+func (c *Challenges) FallbacksFor(tx *store.Tx, userID string, d Demand) (f Fallbacks, err error) {
+	factors, err := tx.Factors(userID)
+	if err != nil {
+		return f, err
+	}
+	if d.FirstPasskey != "" && d.Level != policy.Strong {
+		factors.Passkeys--
+	}
+	// Where a passkey can be the first factor, it must not be able to set up the second.
+	alone := c.First == FirstPasskey && d.FirstPasskey == "" && (d.Purpose == Teach || d.Purpose == Manage)
+	if f.Passkey = c.Passkeys != nil && factors.Passkeys > 0 && !alone; d.Level == policy.Strong {
+		return f, nil
+	}
+	f.Code = factors.TOTP || factors.RecoveryCodes > 0
+	if c.UpstreamFallback != "" {
+		_, err = tx.Identity(userID, c.UpstreamFallback)
+		if f.Upstream = err == nil; errors.Is(err, store.ErrNotFound) {
+			err = nil
+		}
+	}
+	return f, err
+}
+
+// allow refuses a fallback that the challenge does not take.
+func (v *visit) allow(which func(Fallbacks) bool) error {
+	fallbacks, err := v.FallbacksFor(v.tx, v.user.ID, v.Demand)
+	if err == nil && !which(fallbacks) {
+		return refusal.OutOfTurn
+	}
+	return err
+}
+
+// UseCode takes a one-time code or a recovery code in the browser. With teach,
+// passing also opens an enrolment window there.
+func (c *Challenges) UseCode(ctx context.Context, token string, caller pairing.Caller, code string, teach bool) (View, error) {
+	return c.fallback(ctx, token, caller, teach, func(v *visit) (*Proof, error) {
+		if err := v.allow(func(f Fallbacks) bool { return f.Code }); err != nil {
+			return nil, err
+		}
+		kind, err := v.checkCode(code, "in the browser")
+		if kind == "" {
+			return nil, err
+		}
+		return &Proof{Method: Method(kind), AMR: []string{"otp"}}, err
+	})
+}
+
+// BeginUpstream checks that the upstream's factor may answer. [Challenges.UseUpstream]
+// follows when the browser is back.
+func (c *Challenges) BeginUpstream(ctx context.Context, token string, caller pairing.Caller) error {
+	return c.transact(ctx, c.Store.Read, token, caller, func(v *visit) error {
+		return errors.Join(v.expect(caller, Ready, Task, Code), v.allow(func(f Fallbacks) bool { return f.Upstream }))
+	})
+}
+
+// UseUpstream takes a fresh upstream sign-in of that user, with an acr that counts
+// as a fallback factor, in the browser that called BeginUpstream.
+func (c *Challenges) UseUpstream(ctx context.Context, token string, caller pairing.Caller, userID string, amr []string, teach bool) (err error) {
+	if caller.Nonce, err = c.Nonce(ctx, token); err != nil {
+		return err
+	}
+	_, err = c.fallback(ctx, token, caller, teach, func(v *visit) (*Proof, error) {
+		if userID != v.user.ID {
+			return nil, refusal.New("You signed in as someone other than %s.", v.user.Display())
+		}
+		return &Proof{Method: Upstream, AMR: amr}, v.record(audit.Record{Event: audit.Passed, Reason: "the upstream's factor passed"})
+	})
+	return err
+}
+
+// fallback does what follows from any fallback factor in the browser. Check
+// returns no proof for one that fails.
+func (c *Challenges) fallback(ctx context.Context, token string, caller pairing.Caller, teach bool, check func(*visit) (*Proof, error)) (View, error) {
+	var vouched *try
+	var p profile.Panel
+	var now time.Time
+	view, err := c.update(ctx, token, caller, func(v *visit) error {
+		if err := v.expect(caller, Ready, Task, Code); err != nil {
+			return err
+		}
+		if err := v.abandonTry("the person chose a fallback factor"); err != nil {
+			return err
+		}
+		proof, err := check(v)
+		if proof == nil || err != nil {
+			return err
+		}
+		if err := v.adoptBrowser(); err != nil {
+			return err
+		}
+		if v.Try != nil && v.Try.Events != nil && !teach {
+			vouched, now = v.Try, v.tx.Now
+			if p, err = v.panel(); err != nil {
+				return err
+			}
+		}
+		proof.Fallback = true
+		v.pass(*proof)
+		return v.openNext(teach)
+	})
+	if err == nil && vouched != nil && vouched.Basis == p.Basis {
+		if err := c.learn(ctx, vouched, p, now); err != nil {
+			c.Log.Warn("a profile did not learn from a confirmed challenge", "error", err)
+		}
+	}
+	return view, err
+}
+
+// adoptBrowser pairs the browser, and clears its alarm and its tries with their
+// negative evidence.
+func (v *visit) adoptBrowser() error {
+	source, err := pairing.Pair(v.tx, v.user, v.Device, v.Kind)
+	if err != nil {
+		return err
+	}
+	return errors.Join(v.tx.ClearTries(source.ID), v.tx.SetAlarm(v.user.ID, v.Device, false))
+}
+
+func (v *visit) openNext(teach bool) (err error) {
+	var token string
+	if v.Purpose == Manage {
+		token, err = selfservice.Admit(v.tx, v.user.ID, v.Device, v.Kind)
+		v.Next = selfservice.Path(token)
+	} else if teach || v.Purpose == Teach {
+		token, err = enrolment.OpenWindow(v.tx, v.user, v.Device, v.Kind)
+		v.Next = enrolment.Path(token)
+	}
+	return err
+}
+
+// learn updates the best-fitting profiles from a try that ended unsure. A
+// mismatch teaches nothing, even when a code follows it: the owner may only
+// have taken the mouse back.
+func (c *Challenges) learn(ctx context.Context, t *try, p profile.Panel, now time.Time) error {
+	var events sdk.Events
+	if err := events.UnmarshalBinary(t.Events); err != nil {
+		return err
+	}
+	for i, progress := range t.Progress {
+		if progress.Part.Status != fusion.Scored {
+			continue
+		}
+		if err := c.Profiles.Learn(ctx, p.Judges[i].Plugin, p.Profiles[i][progress.Best], events, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkCode returns the kind of factor that passed. If none did, it sets the problem.
+func (v *visit) checkCode(code, where string) (factor.Kind, error) {
+	result, err := factor.Check(v.tx, v.user.ID, code)
+	if err != nil {
+		return "", err
+	}
+	if v.problem = result.Refusal; v.problem != "" {
+		return "", v.record(audit.Record{Event: audit.Failed, Reason: where + ": " + v.problem})
+	}
+	return result.Kind, v.record(audit.Record{Event: audit.Passed, Reason: "a " + string(result.Kind) + " passed " + where})
+}

@@ -1,0 +1,101 @@
+package selfservice
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tacit-auth/tacit/core/account"
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// Teach opens an enrolment window in this browser. With afresh, the browser's
+// profiles are erased first.
+func (v *Visit) Teach(afresh bool) error {
+	if _, err := pairing.Pair(v.tx, v.user, v.state.Device, v.state.Kind); err != nil {
+		return err
+	}
+	if afresh {
+		if err := errors.Join(v.eraseProfiles(v.state.Device), v.record(audit.Erased, "erased one browser's profiles, to retrain")); err != nil {
+			return err
+		}
+	}
+	token, err := enrolment.OpenWindow(v.tx, v.user, v.state.Device, v.state.Kind)
+	v.view.Next = enrolment.Path(token)
+	return err
+}
+
+// Unpair forgets the browser that a source is in.
+func (v *Visit) Unpair(sourceID string) error {
+	sources, err := v.tx.Sources(v.user.ID)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(sources, func(s store.Source) bool { return s.ID == sourceID }) {
+		return refusal.OutOfTurn
+	}
+	return account.Unpair(v.tx, v.user, sourceID)
+}
+
+// Erase withdraws consent, and erases everything that was learnt or recorded.
+func (v *Visit) Erase() error {
+	v.user = v.user.WithoutConsent()
+	return errors.Join(v.eraseProfiles(""), v.tx.DeleteFingerprints(v.user.ID), v.tx.DeleteTickets(v.user.ID), v.tx.SaveUser(v.user),
+		v.record(audit.Erased, "withdrew consent, and erased all profiles and recordings"))
+}
+
+// eachProfile visits the user's profiles on one device, or on all for "".
+func (v *Visit) eachProfile(device string, visit func(store.Profile) error) error {
+	sources, err := v.tx.Sources(v.user.ID)
+	for _, source := range sources {
+		if err != nil || device != "" && source.Device != device {
+			continue
+		}
+		var profiles []store.Profile
+		profiles, err = v.tx.Profiles(source)
+		for _, p := range profiles {
+			err = errors.Join(err, visit(p))
+		}
+	}
+	return err
+}
+
+func (v *Visit) eraseProfiles(device string) error {
+	return v.eachProfile(device, func(p store.Profile) error { return v.tx.DeleteProfile(p.ID) })
+}
+
+// Export is everything that Tacit holds about someone, but for secrets and templates.
+type Export struct {
+	Account account.Summary `json:"account"`
+	// Recordings are listed by the id of their profile.
+	Recordings map[string][]sdk.Events `json:"recordings"`
+	Audit      []audit.Record          `json:"audit"`
+}
+
+// Export shows the person's data, for the page to save.
+func (v *Visit) Export() (err error) {
+	e := &Export{Recordings: map[string][]sdk.Events{}}
+	if e.Account, err = account.Summarise(v.tx, v.user); err != nil {
+		return err
+	}
+	v.view.Export = e
+	return errors.Join(
+		v.eachProfile("", func(p store.Profile) error {
+			recordings, err := v.tx.Recordings(p)
+			for _, recording := range recordings {
+				var events sdk.Events
+				err = errors.Join(err, events.UnmarshalBinary(recording.Events))
+				e.Recordings[p.ID] = append(e.Recordings[p.ID], events)
+			}
+			return err
+		}),
+		v.record(audit.Exported, "exported their data"),
+		v.tx.EachAudit(store.AuditFilter{User: v.user.Name, Since: v.user.CreatedAt}, func(r audit.Record) error {
+			e.Audit = append(e.Audit, r)
+			return nil
+		}))
+}

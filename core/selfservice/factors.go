@@ -1,0 +1,86 @@
+package selfservice
+
+import (
+	"errors"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/factor"
+	"github.com/tacit-auth/tacit/core/refusal"
+)
+
+// OfferTOTP shows a new secret. The old one works until [Visit.AdoptTOTP].
+func (v *Visit) OfferTOTP() (err error) {
+	v.state.Offer, err = factor.NewOffer(v.accounts.Site, v.user.Display())
+	v.view.Offer = v.state.Offer
+	return err
+}
+
+// AdoptTOTP takes the first code for the secret on offer.
+func (v *Visit) AdoptTOTP(code string) error {
+	offer := v.state.Offer
+	if v.state.Offer = (factor.Offer{}); offer.Secret == "" {
+		return refusal.OutOfTurn
+	}
+	if err := factor.AdoptTOTP(v.tx, v.user.ID, offer.Secret, code); err != nil {
+		return err
+	}
+	return v.record(audit.FactorAdded, "set up TOTP")
+}
+
+// RemoveTOTP removes the secret.
+func (v *Visit) RemoveTOTP() error {
+	if err := v.tx.DeleteTOTP(v.user.ID); err != nil {
+		return err
+	}
+	return v.removed("removed TOTP")
+}
+
+// NewRecoveryCodes replaces the recovery codes, and shows the new ones once.
+func (v *Visit) NewRecoveryCodes() (err error) {
+	v.view.RecoveryCodes, err = factor.NewRecoveryCodes(v.tx, v.user.ID)
+	return errors.Join(err, v.record(audit.FactorAdded, "replaced the recovery codes"))
+}
+
+// BeginPasskey shows the options for making a passkey.
+func (v *Visit) BeginPasskey() (err error) {
+	if v.accounts.Passkeys == nil {
+		return refusal.OutOfTurn
+	}
+	v.view.PasskeyOptions, v.state.Ceremony, err = v.accounts.Passkeys.BeginAdding(v.tx, v.user.ID)
+	return err
+}
+
+// AddPasskey stores the one that the browser made.
+func (v *Visit) AddPasskey(name string, response []byte) error {
+	ceremony := v.state.Ceremony
+	if v.state.Ceremony = nil; ceremony == nil {
+		return refusal.OutOfTurn
+	}
+	if err := v.accounts.Passkeys.Add(v.tx, v.user.ID, name, *ceremony, response); err != nil {
+		return err
+	}
+	return v.record(audit.FactorAdded, "added a passkey")
+}
+
+// RemovePasskey removes one.
+func (v *Visit) RemovePasskey(id string) error {
+	if found, err := v.tx.DeletePasskey(v.user.ID, id); err != nil {
+		return err
+	} else if !found {
+		return refusal.OutOfTurn
+	}
+	return v.removed("removed a passkey")
+}
+
+// removed refuses to leave someone with recovery codes alone, which run out. It
+// ends their sessions, since the factor may have gone to a thief.
+func (v *Visit) removed(what string) error {
+	left, err := v.tx.Factors(v.user.ID)
+	if err != nil {
+		return err
+	}
+	if !left.TOTP && left.Passkeys == 0 && !left.Upstream {
+		return refusal.New("That is your last way to confirm that it is you. Add another first.")
+	}
+	return errors.Join(v.tx.DeleteTickets(v.user.ID), v.record(audit.FactorRemoved, what))
+}

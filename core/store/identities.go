@@ -1,0 +1,65 @@
+package store
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Identity is a user's account at an upstream provider.
+type Identity struct {
+	Issuer  string `json:"issuer"`
+	Subject string `json:"subject"`
+	UserID  string `json:"-"`
+	// HasFactor says that it has signed in with an acr that counts as a fallback factor.
+	HasFactor bool `json:"has_factor"`
+	// CheckedAt is the time of the last sign-in, from which the rest dates.
+	CheckedAt time.Time `json:"checked_at"`
+	Statement
+}
+
+// Statement is what the upstream said about someone.
+type Statement struct {
+	Groups []string       `json:"groups"`
+	Claims map[string]any `json:"claims"`
+}
+
+const selectIdentities = `SELECT issuer, subject, user_id, has_factor, checked_at, sealed FROM identities `
+
+func (tx *Tx) scanIdentity(scan scanner) (i Identity, err error) {
+	var sealed []byte
+	if err := scan(&i.Issuer, &i.Subject, &i.UserID, &i.HasFactor, (*instant)(&i.CheckedAt), &sealed); err != nil {
+		return i, err
+	}
+	plain, err := tx.key.Open(sealed, "identity", i.Issuer, i.Subject, i.UserID)
+	if err != nil {
+		return i, err
+	}
+	err = json.Unmarshal(plain, &i.Statement)
+	return i, err
+}
+
+// Identity finds a user's identity at an issuer.
+func (tx *Tx) Identity(userID, issuer string) (Identity, error) {
+	return tx.scanIdentity(tx.row(selectIdentities+`WHERE user_id = $1 AND issuer = $2`, userID, issuer))
+}
+
+// IdentityOf finds an identity by its subject.
+func (tx *Tx) IdentityOf(issuer, subject string) (Identity, error) {
+	return tx.scanIdentity(tx.row(selectIdentities+`WHERE issuer = $1 AND subject = $2`, issuer, subject))
+}
+
+// Identities lists a user's identities.
+func (tx *Tx) Identities(userID string) ([]Identity, error) {
+	return all(tx, tx.scanIdentity, selectIdentities+`WHERE user_id = $1 ORDER BY issuer`, userID)
+}
+
+// SaveIdentity adds an identity or brings it up to date.
+func (tx *Tx) SaveIdentity(i Identity) error {
+	plain, err := json.Marshal(i.Statement)
+	if err != nil {
+		return err
+	}
+	return tx.exec(`INSERT INTO identities (issuer, subject, user_id, has_factor, checked_at, sealed) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (issuer, subject) DO UPDATE SET user_id = $3, has_factor = $4, checked_at = $5, sealed = $6`,
+		i.Issuer, i.Subject, i.UserID, i.HasFactor, millis(i.CheckedAt), tx.key.Seal(plain, "identity", i.Issuer, i.Subject, i.UserID))
+}

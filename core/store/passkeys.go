@@ -1,0 +1,40 @@
+package store
+
+import "time"
+
+// Passkey is a WebAuthn credential.
+type Passkey struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	AddedAt time.Time `json:"added_at"`
+	// Credential is the public key with its counter and flags. It is sealed so that
+	// nobody without the key file can plant one.
+	Credential []byte `json:"-"`
+}
+
+// Passkeys lists a user's passkeys, oldest first.
+func (tx *Tx) Passkeys(userID string) ([]Passkey, error) {
+	return all(tx, func(scan scanner) (p Passkey, err error) {
+		var sealed []byte
+		if err = scan(&p.ID, &p.Name, (*instant)(&p.AddedAt), &sealed); err == nil {
+			p.Credential, err = tx.key.Open(sealed, "passkey", userID, p.ID)
+		}
+		return p, err
+	}, `SELECT id, name, added_at, sealed FROM passkeys WHERE user_id = $1 ORDER BY added_at, id`, userID)
+}
+
+// AddPasskey reports whether the credential was new, to this user and all others.
+func (tx *Tx) AddPasskey(userID string, p Passkey) (bool, error) {
+	return tx.changed(`INSERT INTO passkeys (id, user_id, name, added_at, sealed) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+		p.ID, userID, p.Name, millis(tx.Now), tx.key.Seal(p.Credential, "passkey", userID, p.ID))
+}
+
+// UpdatePasskey stores a credential's new counter and flags.
+func (tx *Tx) UpdatePasskey(userID, id string, credential []byte) error {
+	return tx.exec(`UPDATE passkeys SET sealed = $3 WHERE user_id = $1 AND id = $2`, userID, id, tx.key.Seal(credential, "passkey", userID, id))
+}
+
+// DeletePasskey reports whether the user had that passkey.
+func (tx *Tx) DeletePasskey(userID, id string) (bool, error) {
+	return tx.changed(`DELETE FROM passkeys WHERE user_id = $1 AND id = $2`, userID, id)
+}

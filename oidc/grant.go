@@ -1,0 +1,127 @@
+package oidc
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/session"
+	"github.com/tacit-auth/tacit/core/store"
+)
+
+const codeLife = time.Minute
+
+// grant is what one authorization gave one client. All its tokens end with it, and
+// it ends with the session.
+type grant struct {
+	SessionID string   `json:"session_id"`
+	ClientID  string   `json:"client_id"`
+	Scopes    []string `json:"scopes"`
+	// ACR is the most that its tokens can claim, so that a stolen refresh token gains
+	// nothing when the owner steps up.
+	ACR string `json:"acr"`
+	// Alarms is the session's count when it was given.
+	Alarms int `json:"alarms"`
+	// Refresh is the secret half of the one refresh token that works.
+	Refresh string `json:"refresh"`
+}
+
+// code is an authorization code. It stays once spent, so that a second use is noticed.
+type code struct {
+	Grant         string `json:"grant"`
+	RedirectURI   string `json:"redirect_uri"`
+	CodeChallenge string `json:"code_challenge"`
+	Nonce         string `json:"nonce"`
+	Spent         bool   `json:"spent"`
+}
+
+const (
+	grants store.Kind[grant] = "oidc grant"
+	codes  store.Kind[code]  = "oidc code"
+)
+
+// grant ends a flow whose classes all hold, with a code.
+func (t *turn) grant(class policy.Class, value string, floors policy.Classes, rule policy.Rule) (answer, error) {
+	req, who := t.Request, t.who
+	if highest := slices.MaxFunc(append(policy.Classes{class}, floors...), byLevel); highest.Level != class.Level && !req.Essential {
+		value = highest.Values[0]
+	}
+	if !slices.Contains(who.State.Clients, req.ClientID) {
+		who.State.Clients = append(who.State.Clients, req.ClientID)
+	}
+	g := &store.Ticket[grant]{Token: store.NewToken(), UserID: who.UserID, Expires: t.tx.Now.Add(codeLife), State: grant{
+		SessionID: who.ID(), ClientID: req.ClientID, Scopes: req.Scopes, ACR: value, Alarms: who.State.Alarms,
+	}}
+	c := &store.Ticket[code]{Token: store.NewToken(), UserID: who.UserID, Expires: g.Expires, State: code{
+		Grant: g.Token, RedirectURI: req.RedirectURI, CodeChallenge: req.CodeChallenge, Nonce: req.Nonce,
+	}}
+	reason := "acr " + value
+	if demanded, ok := t.classes.Named(rule.ACR); ok && rule.Mode == policy.Observe && !t.holds(demanded) {
+		reason += fmt.Sprintf("; observe mode: enforcing would have asked for %s", demanded.Name)
+	}
+	t.ended = true
+	return func(w http.ResponseWriter, r *http.Request) { t.respond(w, r, req, url.Values{"code": {c.Token}}) },
+		errors.Join(who.Save(t.tx), grants.Add(t.tx, g), codes.Add(t.tx, c), t.record(audit.Granted, reason))
+}
+
+// standing is what a grant is worth now.
+type standing struct {
+	*store.Ticket[grant]
+	who   *person
+	acr   string
+	level policy.Level
+	until time.Time
+}
+
+// standingOf works out the highest acr that holds, up to limit or, for "", the
+// grant's own. It returns [store.ErrNotFound] for a grant that is worth nothing.
+func (p *Provider) standingOf(tx *store.Tx, grantID, limit string) (now standing, err error) {
+	if now.Ticket, err = grants.Get(tx, grantID); err != nil {
+		return now, err
+	}
+	g := now.State
+	s, err := session.Get(tx, g.SessionID)
+	if err != nil {
+		return now, err
+	}
+	if now.who, err = p.person(tx, s); err != nil {
+		return now, err
+	}
+	if limit == "" {
+		limit = g.ACR
+	}
+	client, registered := p.client(g.ClientID)
+	granted, known := p.classes.WithValue(limit)
+	if !registered || !known {
+		return now, store.ErrNotFound
+	}
+	floors := p.floors(client, p.rule(now.who, client.ID))
+	candidates := append(slices.Clone(p.classes[:granted.Level.Rank()]), policy.Class{Level: granted.Level, Lifetime: granted.Lifetime, Values: []string{limit}})
+	for _, class := range slices.Backward(candidates) {
+		needed := append(policy.Classes{class}, floors...)
+		fallen := g.Alarms != s.State.Alarms && slices.MaxFunc(needed, byLevel).Level != policy.Basic
+		// Whole seconds, as in a token.
+		if until := now.who.untilAll(needed).Truncate(time.Second); until.After(tx.Now) && !fallen {
+			now.acr, now.level, now.until = class.Values[0], class.Level, until
+			return now, nil
+		}
+	}
+	return now, store.ErrNotFound
+}
+
+// assurance returns the claims that say how sure Tacit is. One that is unknown is left out.
+func (s standing) assurance() map[string]any {
+	claims := map[string]any{"acr": s.acr}
+	if methods := s.who.Methods(s.level); len(methods) > 0 {
+		claims["amr"] = methods
+	}
+	if at := s.who.State.Steps[s.level].At; !at.IsZero() {
+		claims["auth_time"] = at.Unix()
+	}
+	return claims
+}

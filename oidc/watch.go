@@ -1,0 +1,65 @@
+package oidc
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/watch"
+	"github.com/tacit-auth/tacit/web"
+)
+
+// watchState is all that tacit.js is told.
+type watchState struct {
+	// Watched says whether to record anything.
+	Watched bool `json:"watched"`
+	Dropped bool `json:"dropped,omitempty"`
+}
+
+// watch tells tacit.js whether to record, and takes its evidence.
+func (p *Provider) watch(w http.ResponseWriter, r *http.Request) {
+	origin := r.Header.Get("Origin")
+	if r.Header.Get("Sec-Fetch-Site") == "same-origin" { // Such a GET names no origin.
+		origin = p.config.Issuer
+	}
+	clients := slices.DeleteFunc(slices.Clone(p.config.Clients), func(c config.Client) bool { return !slices.Contains(c.Origins, origin) })
+	if w.Header().Set("Vary", "Origin"); len(clients) == 0 {
+		http.Error(w, "This origin is not among the origins of any client.", http.StatusForbidden)
+		return
+	}
+	w.Header().Set("Access-Control-Allow-Origin", origin)
+	w.Header().Set("Access-Control-Allow-Credentials", "true")
+
+	var who *person
+	var e watch.Evidence
+	var state watchState
+	err := p.store.Read(r.Context(), func(tx *store.Tx) (err error) {
+		if who, err = p.personByCookie(tx, p.cookies.Session(r)); err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(clients, func(c config.Client) bool { return slices.Contains(who.State.Clients, c.ID) }); i >= 0 {
+			e = watch.Evidence{SessionID: who.ID(), Rule: p.rule(who, clients[i].ID)}
+			e.Request = audit.Request{ID: store.NewID(), Client: clients[i].ID, Origin: web.Address(r)}
+			state.Watched = watch.Applies(who.Session, who.user, e.Rule)
+		}
+		return nil
+	})
+	if err == nil && state.Watched && r.Method == http.MethodPost {
+		if e.Kind, e.Events, err = web.ReadEvidence(w, r); err == nil {
+			// Closing the page must not be a way to take back evidence.
+			state.Dropped, err = p.watcher.Submit(context.WithoutCancel(r.Context()), e)
+		}
+	}
+	if state.Dropped {
+		state.Watched = false
+		p.tellClients(r.Context(), who)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		state, err = watchState{}, nil
+	}
+	web.Reply(w, p.log, state, err)
+}

@@ -1,0 +1,145 @@
+// The account page. A fallback factor has opened it, in this browser alone.
+
+import { call } from "./call.js";
+import { showSecrets } from "./factors.js";
+import { act, element, every, kindHere, showScreen, takeValue, withText } from "./page.js";
+import { makePasskey } from "./passkey.js";
+
+/**
+ * @typedef {import("./page.js").Kind} Kind
+ * @typedef {{kind: Kind, free: boolean, progress: number}} Learning
+ * @typedef {{id: string, here: boolean, kind: Kind, pairedAt: string, profiles: Learning[]}} Device
+ * @typedef {import("./factors.js").FactorView & {
+ *   consents: boolean, canAddPasskey: boolean, devices: Device[],
+ *   factors: {totp: boolean, recovery_codes: number, upstream: boolean},
+ *   passkeys: {id: string, name: string, added_at: string}[], decisions: {time: string, text: string}[],
+ *   passkeyOptions: PublicKeyCredentialCreationOptionsJSON, export?: object, next?: string
+ * }} View
+ */
+
+const SIGNS_OUT = "You are signed out everywhere.";
+
+/** @type {View} */
+let view;
+
+/** @param {string} time */
+const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {string} screen */
+const turnTo = (screen) => showScreen(screen, { ...view, kind: kindHere });
+
+/**
+ * @param {string} action
+ * @param {() => object} [body]
+ */
+const step = (action, body) => act(async () => show(await call(action, body?.())));
+
+/**
+ * Makes a listener that asks before it does what cannot be undone.
+ * @param {string} consequence
+ * @param {string} action
+ * @param {string} [id]
+ */
+function ifSure(consequence, action, id) {
+  return act(() => {
+    element("consequence").textContent = consequence;
+    element("sure").onclick = step(action, () => ({ id }));
+    turnTo("sure");
+  });
+}
+
+/**
+ * @param {string} title
+ * @param {string[]} details
+ * @param {Record<string, () => unknown>} [actions]
+ */
+function item(title, details, actions = {}) {
+  const text = document.createElement("div");
+  text.append(withText("span", title), ...details.map((detail) => withText("small", detail)));
+  const buttons = Object.entries(actions).map(([label, onclick]) =>
+    Object.assign(withText("button", label), { onclick, className: "link", ariaLabel: `${label}: ${title}` }),
+  );
+  const row = document.createElement("li");
+  row.append(text, ...buttons);
+  return row;
+}
+
+function factorItems() {
+  const { totp, recovery_codes: left, upstream } = view.factors;
+  const items = view.passkeys.map(({ id, name, added_at }) =>
+    item(name, [`Passkey, added ${when(added_at)}`], {
+      Remove: ifSure(`The passkey “${name}” stops working. ${SIGNS_OUT}`, "remove-passkey", id),
+    }),
+  );
+  if (totp) {
+    const Remove = ifSure(`Codes from your authenticator app stop working. ${SIGNS_OUT}`, "remove-totp");
+    items.push(item("Authenticator app", ["One-time codes"], { Remove }));
+  }
+  if (upstream) {
+    items.push(item("Your organisation's second factor", ["It is managed where you sign in."]));
+  }
+  const Replace = ifSure("You get ten new recovery codes, and any earlier ones stop working.", "recovery-codes");
+  return [...items, item("Recovery codes", [`${left} left`], { Replace })];
+}
+
+/** @param {Learning} profile */
+function describe({ kind, free, progress }) {
+  const what = `${kind === "touchscreen" ? "Touch" : "Pointer"} ${free ? "while browsing" : "in tasks"}`;
+  return `${what}: ${progress < 1 ? `${Math.floor(progress * 100)}% learnt` : "learnt"}`;
+}
+
+/** @param {Device} device */
+function deviceItem({ id, here, kind, pairedAt, profiles }) {
+  const title = here ? "This browser" : kind === "touchscreen" ? "A phone or tablet" : "Another browser";
+  const learnt = profiles.length > 0 ? profiles.map(describe) : ["Nothing learnt"];
+  const Remove = ifSure(`Tacit forgets that browser, and what it learnt there. ${SIGNS_OUT}`, "unpair", id);
+  const Retrain = ifSure("Tacit forgets what it learnt in this browser, and learns it afresh.", "retrain");
+  const actions = here && profiles.length > 0 ? { Retrain, Remove } : /** @type {{}} */ ({ Remove });
+  return item(title, [`Paired ${when(pairedAt)}`, ...learnt], actions);
+}
+
+/** @param {object} data */
+function save(data) {
+  const href = URL.createObjectURL(new Blob([JSON.stringify(data)], { type: "application/json" }));
+  Object.assign(document.createElement("a"), { href, download: "tacit-data.json" }).click();
+}
+
+/** @param {View} next */
+function show(next) {
+  view = next;
+  if (view.next) {
+    location.assign(view.next);
+    return;
+  }
+  if (view.export) {
+    save(view.export);
+  }
+  showSecrets(view);
+  element("factors").replaceChildren(...factorItems());
+  element("devices").replaceChildren(...view.devices.map(deviceItem));
+  element("decisions").replaceChildren(...view.decisions.map(({ time, text }) => item(text, [when(time)])));
+  element("new-passkey").hidden = !view.canAddPasskey;
+  element("new-totp").textContent = view.factors.totp ? "Move to a new authenticator app" : "Add an authenticator app";
+  element("consents").hidden = element("erase").hidden = !view.consents;
+  element("declines").hidden = view.consents;
+  turnTo(view.secret ? "factor" : view.recoveryCodes ? "recovery" : "account");
+}
+
+const open = step("open");
+
+element("new-totp").onclick = step("offer-totp");
+element("code-form").onsubmit = step("adopt-totp", () => ({ code: takeValue("code") }));
+element("new-passkey").onclick = act(() => turnTo("passkey"));
+element("passkey-form").onsubmit = act(async () => {
+  view = await call("ask-passkey");
+  const passkey = await makePasskey(view.passkeyOptions);
+  show(await call("add-passkey", { name: takeValue("passkey-name"), passkey }));
+});
+element("teach").onclick = step("teach");
+element("export").onclick = step("export");
+element("erase").onclick = ifSure(`All your profiles and recordings are erased. ${SIGNS_OUT}`, "erase");
+for (const button of every("[data-back], #saved")) {
+  button.onclick = open;
+}
+
+open();
