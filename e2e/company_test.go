@@ -151,7 +151,7 @@ func (b *tab) wantClaims(pairs ...string) {
 	b.t.Helper()
 	var claims map[string]any
 	check(b.t, json.Unmarshal([]byte(b.text("#claims")), &claims))
-	for i := 0; i < len(pairs); i += 2 {
+	for i := 0; i+1 < len(pairs); i += 2 {
 		if got := fmt.Sprint(claims[pairs[i]]); got != pairs[i+1] {
 			b.t.Fatalf("%s is %s, want %s, in %v", pairs[i], got, pairs[i+1], claims)
 		}

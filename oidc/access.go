@@ -23,7 +23,7 @@ type accessToken struct {
 	Claims   map[string]any `json:"claims"`
 }
 
-const accessTokens store.Kind[accessToken] = "oidc access token"
+const accessTokens store.Kind[accessToken] = "oidc access"
 
 func (p *Provider) readAccessToken(r *http.Request, token string) (access accessToken, now standing, err error) {
 	err = p.store.Read(r.Context(), func(tx *store.Tx) error {

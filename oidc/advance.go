@@ -103,7 +103,7 @@ func (t *turn) possible(classes policy.Classes) (bool, error) {
 }
 
 func (t *turn) demand(level policy.Level) challenge.Demand {
-	d := challenge.Demand{Purpose: challenge.SignIn, Request: t.Audit, Level: level, Cookie: t.flow.Cookie, Return: resumeLink(t.token)}
+	d := challenge.Demand{Purpose: challenge.SignIn, Request: t.Audit, Level: level, Cookie: t.Cookie, Return: resumeLink(t.token)}
 	if level != policy.Basic {
 		d.UserID, d.FirstPasskey, d.Alarmed = t.who.UserID, t.who.State.FirstPasskey, t.who.State.Alarmed
 	}
@@ -145,7 +145,7 @@ func (t *turn) firstFactor(maxAge *time.Duration) (answer, error) {
 		ask.Prompt = oidc.PromptLogin
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
-		target, err := t.beginAttempt(r.Context(), attempt{Cookie: t.flow.Cookie, Flow: t.token}, ask)
+		target, err := t.beginAttempt(r.Context(), attempt{Cookie: t.Cookie, Flow: t.token}, ask)
 		if err != nil {
 			t.upstreamFailed(w, r, t.token, err)
 			return

@@ -183,7 +183,7 @@ func (w *world) browser(name enginetest.Browser) *browser {
 
 func (b *browser) send(r *http.Request) *httptest.ResponseRecorder {
 	for name, value := range b.cookies {
-		r.AddCookie(&http.Cookie{Name: name, Value: value})
+		r.Header.Set("Cookie", r.Header.Get("Cookie")+"; "+name+"="+value)
 	}
 	b.page = httptest.NewRecorder()
 	b.handler.ServeHTTP(b.page, r)
@@ -335,7 +335,7 @@ func (w *world) published() (keys jose.JSONWebKeySet) {
 func (w *world) claims(token any) (claims object) {
 	w.t.Helper()
 	text, _ := token.(string)
-	signed, err := jose.ParseSigned(text, []jose.SignatureAlgorithm{jose.RS256})
+	signed, err := jose.ParseSignedCompact(text, []jose.SignatureAlgorithm{jose.RS256})
 	w.Check(err)
 	payload, err := signed.Verify(w.published())
 	w.Check(err)

@@ -70,6 +70,6 @@ func (t *turn) note(level policy.Level, step session.Step) {
 }
 
 func (t *turn) save() error {
-	t.sessionCookie = t.who.Session.Cookie()
+	t.sessionCookie = t.who.Cookie()
 	return t.who.Save(t.tx)
 }

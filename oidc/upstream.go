@@ -36,8 +36,8 @@ type attempt struct {
 
 const (
 	attempts store.Kind[attempt] = "upstream attempt"
-	// wholeSeconds is what the rounding of a token's times can take off a sign-in's.
-	wholeSeconds = 2 * time.Second
+	// rounding is what a token's whole seconds can take off the time of a sign-in.
+	rounding = 2 * time.Second
 )
 
 var (
@@ -86,7 +86,7 @@ func (p *Provider) backFromUpstream(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	in, err := p.upstream.Finish(r.Context(), r.URL.Query(), a.Secrets)
-	if err == nil && !a.NotBefore.IsZero() && in.At.Add(wholeSeconds).Before(a.NotBefore) {
+	if err == nil && !a.NotBefore.IsZero() && in.At.Add(rounding).Before(a.NotBefore) {
 		err = errStale
 	}
 	switch {

@@ -23,7 +23,9 @@ const (
 	Ignored   Event = "ignored" // policy asks nothing
 	SignedIn  Event = "signed-in"
 	SignedOut Event = "signed-out"
-	Alarm     Event = "alarm" // free browsing did not look like the owner
+	Alarm     Event = "alarm" // free use did not look like the owner
+	Locked    Event = "locked"
+	Unheeded  Event = "lock-ignored" // the desktop stayed open, or opened without a fallback factor
 )
 
 // What becomes of a user.
@@ -42,6 +44,8 @@ const (
 	Learnt        Event = "learnt"
 	Undone        Event = "undone"
 	Rebuilt       Event = "rebuilt"
+	Armed         Event = "armed" // a desktop source may lock from now on
+	Paused        Event = "paused"
 	Suspended     Event = "suspended"
 	Resumed       Event = "resumed"
 	Reset         Event = "reset"
@@ -77,6 +81,8 @@ type Record struct {
 	Policy    string        `json:"policy,omitempty"`
 	Behaviour *fusion.Fused `json:"behaviour,omitempty"`
 	Reason    string        `json:"reason"`
+	// Would is, in observe mode, what enforcing would have done.
+	Would Event `json:"would,omitempty"`
 }
 
 // Plain makes a stranger's text fit to be shown: short, and unable to reorder or

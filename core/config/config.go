@@ -48,6 +48,7 @@ type Config struct {
 	HostSocket string `toml:"host_socket"`
 
 	Plugins  map[string]Plugin `toml:"plugins"`
+	Desktop  Desktop           `toml:"desktop"`
 	Upstream *Upstream         `toml:"upstream"`
 	ACR      map[string]ACR    `toml:"acr"`
 	Clients  []Client          `toml:"client"`
@@ -89,7 +90,7 @@ func Parse(file string, text []byte) (*Config, error) {
 	if err := c.fillIn(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(slices.Concat(c.checkServer(), c.checkPlugins(), c.checkUpstream(), c.checkClasses(), c.checkClients(), c.checkPolicy())...); err != nil {
+	if err := errors.Join(slices.Concat(c.checkServer(), c.checkPlugins(), c.checkDesktop(), c.checkUpstream(), c.checkClasses(), c.checkClients(), c.checkPolicy())...); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -139,6 +140,7 @@ func (c *Config) fillIn() error {
 		c.Plugins[name] = p
 	}
 	c.Upstream.fillIn()
+	c.fillInDesktop()
 	for i := range c.Policy {
 		rule := &c.Policy[i]
 		rule.Name = cmp.Or(rule.Name, fmt.Sprintf("rule %d", i+1))

@@ -85,24 +85,13 @@ func (u *Upstream) fillIn() {
 		return
 	}
 	u.Name, u.GroupsClaim = cmp.Or(u.Name, "your organisation"), cmp.Or(u.GroupsClaim, "groups")
-	u.MaxAge.Duration = cmp.Or(u.MaxAge.Duration, 8*time.Hour)
+	u.MaxAge.defaultTo(8 * time.Hour)
 	if u.Scopes == nil {
 		u.Scopes = []string{"profile", "email"}
 	}
 	if !slices.Contains(u.Scopes, "openid") {
 		u.Scopes = slices.Insert(u.Scopes, 0, "openid")
 	}
-}
-
-// Duration is written as "90s", "15m" or "8h".
-type Duration struct{ time.Duration }
-
-// UnmarshalText refuses what is not positive.
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	if d.Duration, err = time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", ""))); err != nil || d.Duration < time.Second {
-		return fmt.Errorf(`%q is not a duration of a second or more, such as "15m" or "8h"`, text)
-	}
-	return nil
 }
 
 // Classes returns the default classes with the file's changes and additions.
@@ -127,6 +116,9 @@ func (c *Config) Classes() policy.Classes {
 
 func (c *Config) checkClasses() []error {
 	m, owners := mistakes{config: c}, map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(c.ACR)) {
+		m.checkDuration("acr."+key+".lifetime", c.ACR[key].Lifetime, time.Second)
+	}
 	for _, class := range c.Classes() {
 		m.table = "acr." + class.Name + "."
 		if isDefault := policy.Level(class.Name).Rank() >= 0; isDefault && c.lines[m.table+"level"] != 0 {
@@ -171,6 +163,7 @@ func (c *Config) checkUpstream() []error {
 	if m.checkAddresses("issuer", "the upstream's issuer", u.Issuer); u.ClientID == "" {
 		m.add("client_id", "the upstream needs a client_id")
 	}
+	m.checkDuration("max_age", u.MaxAge, time.Second)
 	for _, claim := range u.Claims {
 		if slices.Contains(ownClaims, claim) {
 			m.add("claims", "claim %q is Tacit's own to make, and cannot be passed on", claim)

@@ -46,6 +46,11 @@ type Rule struct {
 	Plugins       []string `toml:"plugins"`
 	FalseAccept   float64  `toml:"false_accept"`
 	FalseMismatch float64  `toml:"false_mismatch"`
+
+	// FalseLocks is how often free use may raise an alarm in eight of the owner's active hours.
+	FalseLocks float64 `toml:"false_locks"`
+	// LockOnNewDevice makes the use of a pointing device that is not adopted an alarm.
+	LockOnNewDevice bool `toml:"lock_on_new_device"`
 }
 
 // Request is what rules are matched against. Whatever does not apply is empty.
@@ -71,6 +76,7 @@ func (p Policy) For(r Request) Rule {
 	rule.Mode = cmp.Or(rule.Mode, Enforce)
 	rule.FalseAccept = cmp.Or(rule.FalseAccept, fusion.Default.FalseAccept)
 	rule.FalseMismatch = cmp.Or(rule.FalseMismatch, fusion.Default.FalseMismatch)
+	rule.FalseLocks = cmp.Or(rule.FalseLocks, 1)
 	return rule
 }
 

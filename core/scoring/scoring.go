@@ -59,6 +59,8 @@ type Progress struct {
 	// Best is the index of the template that fits best.
 	Best int         `json:"best"`
 	Part fusion.Part `json:"part"`
+	// Windows are those that the last piece finished, against that template.
+	Windows []sdk.Window `json:"-"`
 }
 
 // Look gives a piece to every judge at once, and returns their new progress, in
@@ -114,7 +116,7 @@ func (j Judge) look(ctx context.Context, before Progress, piece Piece) (Progress
 		scores[i], after.States[i] = score, score.State
 	}
 	score, best := mix(scores)
-	after.Best = best
+	after.Best, after.Windows = best, scores[best].Windows
 
 	fresh := unseen(score.Fingerprints, before.Fingerprints)
 	hits, err := j.Seen(ctx, fresh)

@@ -23,14 +23,16 @@ const (
 	maxSide             = 16_384
 )
 
-// For names the task that a browser shows for a capture kind, if there is one.
+// For names the task whose plugins judge a capture kind, if there is one.
 func For(kind sdk.CaptureKind) string {
-	return map[sdk.CaptureKind]string{sdk.BrowserCursor: sdk.TaskTargets, sdk.Touchscreen: sdk.TaskSwipes}[kind]
+	return map[sdk.CaptureKind]string{
+		sdk.BrowserCursor: sdk.TaskTargets, sdk.EvdevMouse: sdk.TaskTargets, sdk.EvdevTouchpad: sdk.TaskTargets, sdk.Touchscreen: sdk.TaskSwipes,
+	}[kind]
 }
 
 // CheckKind refuses a capture kind that no browser has.
 func CheckKind(kind sdk.CaptureKind) error {
-	if For(kind) == "" {
+	if kind != sdk.BrowserCursor && kind != sdk.Touchscreen {
 		return refusal.New("A browser's capture kind is %s or %s.", sdk.BrowserCursor, sdk.Touchscreen)
 	}
 	return nil

@@ -39,10 +39,9 @@ type state struct {
 	Window  window  `json:"window"`
 }
 
-const (
-	tickets    store.Kind[state] = "watch"
-	maxPieceMs                   = 60_000
-)
+const tickets store.Kind[state] = "watch"
+
+const maxPieceMs = 60_000
 
 // Evidence is one piece from a page.
 type Evidence struct {

@@ -12,7 +12,7 @@ import (
 const (
 	apiPath = "/demo/api/payroll"
 	// The API's credentials are those in assets/tacit.toml.
-	apiID, apiSecret = "demo-api", "the demo protects nothing" //nolint:gosec // As it says.
+	apiID, apiSecret = "demo-api", "the demo protects nothing"
 
 	confirmed = "urn:tacit:acr:confirmed"
 )
@@ -57,7 +57,7 @@ func (a *application) callAPI(ctx context.Context, token string) (salaries []sal
 
 // fetch decodes the answer to a request, or returns the challenge of a 401.
 func (a *application) fetch(request *http.Request, into any) (challenge string, err error) {
-	response, err := a.client.Do(request) //nolint:gosec // The client dials the demo's own listener alone.
+	response, err := a.client.Do(request)
 	if err != nil {
 		return "", err
 	}

@@ -29,7 +29,7 @@ const (
 	// afterlife outlasts the tokens by far, since expired ID tokens come back as hints.
 	afterlife = 30 * 24 * time.Hour
 
-	secretName = "oidc signing keys"
+	storedAs = "oidc signing keys"
 )
 
 // Ring is the keys at one time.
@@ -75,7 +75,7 @@ type Keys struct {
 
 // Ring returns the stored ring. It parses the keys again only if they have changed.
 func (k *Keys) Ring(tx *store.Tx) (Ring, error) {
-	encoded, err := tx.Secret(secretName)
+	encoded, err := tx.Secret(storedAs)
 	if err != nil {
 		return Ring{}, err
 	}
@@ -130,7 +130,7 @@ func (k *Keys) Rotate(ctx context.Context, s *store.Store, revoke bool) (id stri
 		}
 		id = ring.Current.KeyID
 		encoded, err := json.Marshal(ring)
-		if err := errors.Join(err, tx.SetSecret(secretName, encoded)); err != nil || first {
+		if err := errors.Join(err, tx.SetSecret(storedAs, encoded)); err != nil || first {
 			return err
 		}
 		return tx.Audit(audit.Record{Event: audit.KeyRotated, Reason: "key " + id + " signs now; " + reason})

@@ -38,11 +38,11 @@ func TestRunRefusesAPathThatItCannotSafelyUse(t *testing.T) {
 	file := filepath.Join(folder(t), "notes")
 	must(t, os.WriteFile(file, []byte("keep"), 0o600))
 	for want, opts := range map[string]Options{
-		"another agent is listening": {Socket: live.socket, Server: file},
-		"is not a socket":            {Socket: file, Server: file},
-		"limit of 107 bytes":         {Socket: file + strings.Repeat("x", 107), Server: file},
-		`agent's socket "@tacit"`:    {Socket: "@tacit", Server: file},
-		`server's socket ""`:         {Socket: file + ".sock"},
+		"another process is listening": {Socket: live.socket, Server: file},
+		"is not a socket":              {Socket: file, Server: file},
+		"limit of 107 bytes":           {Socket: file + strings.Repeat("x", 107), Server: file},
+		`agent's socket "@tacit"`:      {Socket: "@tacit", Server: file},
+		`server's socket ""`:           {Socket: file + ".sock"},
 	} {
 		if err := Run(t.Context(), opts); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

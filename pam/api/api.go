@@ -48,4 +48,6 @@ type Reply struct {
 	// bring back. Both come with the verdict Prompt alone.
 	Prompt  string `json:"prompt,omitempty"`
 	Request string `json:"request,omitempty"`
+	// Link is the one in Prompt, if a phone can reach it, for a QR code.
+	Link string `json:"link,omitempty"`
 }

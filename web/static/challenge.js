@@ -74,6 +74,7 @@ function showFallbacks() {
   element("passkey").hidden = element("passkey-now").hidden = !passkey;
   element("passkey").classList.toggle("primary", !code);
   element("upstream").hidden = !upstream;
+  element("upstream").classList.toggle("primary", !code && !passkey);
   element("retry").hidden = !view.retry && view.screen !== "ready";
   element("retry").textContent = view.retry ? "Try the task again" : "Do the task instead";
   element("teach-offer").hidden = !["mismatch", "unenrolled", "unpaired"].includes(view.why ?? "");

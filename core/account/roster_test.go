@@ -1,0 +1,61 @@
+package account
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func read(text string) string {
+	entries, _, err := ReadRoster("staff.csv", strings.NewReader(text), "box")
+	if err != nil {
+		return err.Error()
+	}
+	var words []string
+	for _, e := range entries {
+		words = append(words, fmt.Sprint(e.Name, e.Groups, e.Unix))
+	}
+	return strings.Join(words, "; ")
+}
+
+func TestARosterReadsTheSameHoweverItWasSaved(t *testing.T) {
+	for _, text := range []string{
+		"name,groups,unix\nann,admins staff,ann al@web1\nbob,,\n",
+		"\ufeffNew staff\r\n\r\nUnix;E-mail;NAME;Groups\r\n\"ann;al@web1\";a@example.com; Ann ;admins,staff\r\n;;;\r\n;;Bob",
+		"name\tgroups\tunix\nann\tadmins|staff\tann, al@WEB1\n\nbob\n",
+	} {
+		if got := read(text); got != "ann[admins staff] [ann@box al@web1]; bob[] []" {
+			t.Errorf("%q gave %s", text, got)
+		}
+	}
+}
+
+func TestAMistakeInARosterIsNamedWithItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"ann\nbob\n":                 "no header with the columns name",
+		"name\n":                     "names nobody",
+		"name\nann\nANN\n":           ":3: ann is on line 2 too",
+		"name\n=cmd()\n":             `:2: "=cmd()" is not a user name`,
+		"name,groups\n,admins\n":     `:2: "" is not a user name`,
+		"name,Group\nann,admins\n":   "call it groups",
+		"name,groups\nann,a,b\n":     ":2: 3 cells",
+		"name,unix\nann,ann@@\n":     ":2: \"ann@@\" is not a Unix account",
+		"name,unix\nann,andr\xe9e\n": ":2: unix is",
+	} {
+		if got := read(text); !strings.Contains(got, want) {
+			t.Errorf("%q gave %s, want %s", text, got, want)
+		}
+	}
+}
+
+func FuzzARosterYieldsOnlyGoodNames(f *testing.F) {
+	f.Add("name,groups,unix\nann,a b,c@d\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		entries, _, err := ReadRoster("f", strings.NewReader(text), "box")
+		for _, e := range entries {
+			if err == nil && !namePattern.MatchString(e.Name) {
+				t.Fatalf("%q", e.Name)
+			}
+		}
+	})
+}

@@ -1,0 +1,69 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const maxFalseLocks = 100
+
+// Desktop is the [desktop] table.
+type Desktop struct {
+	// Services are those of PAM for which a trusted desktop stands in for a code.
+	Services []string `toml:"services"`
+	// UnlockServices are those of screen lockers.
+	UnlockServices []string `toml:"unlock_services"`
+	// GrantFrom are the capture kinds whose match counts, though no calibration covers them.
+	GrantFrom []sdk.CaptureKind `toml:"grant_from"`
+	// Cover is how long a fallback factor on a seat stands in for the next.
+	Cover Duration `toml:"cover"`
+	// Probation is the least active time over which false locks are counted before locking starts.
+	Probation Duration `toml:"probation"`
+}
+
+func (c *Config) fillInDesktop() {
+	d := &c.Desktop
+	if d.Services == nil {
+		d.Services = strings.Fields("sudo sudo-i su su-l polkit-1")
+	}
+	if d.UnlockServices == nil {
+		d.UnlockServices = strings.Fields("gdm-password lightdm kde xscreensaver swaylock hyprlock i3lock cinnamon-screensaver mate-screensaver xfce4-screensaver")
+	}
+	for _, names := range [][]string{d.Services, d.UnlockServices} {
+		for i := range names {
+			names[i] = strings.ToLower(names[i])
+		}
+	}
+	for i, kind := range d.GrantFrom {
+		d.GrantFrom[i] = sdk.CaptureKind(strings.ToLower(string(kind)))
+	}
+	d.Cover.defaultTo(15 * time.Minute)
+	d.Probation.defaultTo(8 * time.Hour)
+}
+
+func (c *Config) checkDesktop() []error {
+	m, d := mistakes{config: c, table: "desktop."}, c.Desktop
+	m.checkDuration("cover", d.Cover, 0)
+	m.checkDuration("probation", d.Probation, time.Minute)
+	for _, kind := range d.GrantFrom {
+		if !slices.Contains([]sdk.CaptureKind{sdk.EvdevMouse, sdk.EvdevTouchpad, sdk.Touchscreen}, kind) {
+			m.add("grant_from", "a desktop has no capture kind %q\nhint: they are %s, %s and %s", kind, sdk.EvdevMouse, sdk.EvdevTouchpad, sdk.Touchscreen)
+		}
+	}
+	for key, services := range map[string][]string{"services": d.Services, "unlock_services": d.UnlockServices} {
+		if i := slices.IndexFunc(services, func(s string) bool { return s == "sshd" || s == "login" || s == "remote" }); i >= 0 {
+			m.add(key, "%s is a way in from outside the desktop, which must not vouch for it", services[i])
+		}
+	}
+	for i, rule := range c.Policy {
+		m.table = fmt.Sprintf("policy.%d.", i)
+		if inRange := rule.FalseLocks > 0 && rule.FalseLocks <= maxFalseLocks; c.lines[m.table+"false_locks"] != 0 && !inRange {
+			m.add("false_locks", "policy %q has false_locks = %g, which must be above 0 and at most %d", rule.Name, rule.FalseLocks, maxFalseLocks)
+		}
+	}
+	return m.found
+}

@@ -1,0 +1,37 @@
+package config
+
+import (
+	"strings"
+	"time"
+)
+
+// Duration is written as "90s", "15m" or "8h".
+type Duration struct {
+	time.Duration
+	set bool
+	// wrong is the text of one that is none.
+	wrong *string
+}
+
+// UnmarshalText leaves a mistake to the checks, since the decoder would not give its line.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", "")))
+	if d.Duration, d.set = parsed, true; err != nil || parsed < 0 {
+		d.wrong = new(string(text))
+	}
+	return nil
+}
+
+func (d *Duration) defaultTo(value time.Duration) {
+	if !d.set {
+		d.Duration = value
+	}
+}
+
+func (m *mistakes) checkDuration(key string, d Duration, least time.Duration) {
+	if d.wrong != nil {
+		m.add(key, `%q is not a duration, such as "15m" or "8h"`, *d.wrong)
+	} else if d.set && d.Duration < least {
+		m.add(key, "%s must be %s or more", key, least)
+	}
+}
