@@ -13,9 +13,9 @@ import (
 )
 
 type evalFlags struct {
-	plugins, settings []string
-	scores, report    string
-	json, challenge   bool
+	plugins, settings           []string
+	scores, report              string
+	json, challenge, continuous bool
 }
 
 func init() {
@@ -44,6 +44,7 @@ A protocol is a CSV file with the columns role,profile,file,from_ms,to_ms,label.
 	flags.StringVar(&f.report, "report", "", "write a report with plots to this HTML `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print the figures as JSON")
 	flags.BoolVar(&f.challenge, "challenge", false, "also cut each test row into tries, as a live challenge would")
+	flags.BoolVar(&f.continuous, "continuous", false, "also stream each test row through the desktop's lock rule")
 	root.AddCommand(cmd)
 }
 
@@ -63,7 +64,7 @@ func (f *evalFlags) run(cmd *cobra.Command, path string) error {
 	stderr := cmd.ErrOrStderr()
 	progress := newEvalProgress(stderr)
 	result, err := evaluation.Run(cmd.Context(), protocol, evaluation.Options{
-		Plugins: specs, Challenge: f.challenge, Progress: progress.step, Log: slog.New(slog.NewTextHandler(stderr, nil)),
+		Plugins: specs, Challenge: f.challenge, Continuous: f.continuous, Progress: progress.step, Log: slog.New(slog.NewTextHandler(stderr, nil)),
 	})
 	progress.clear()
 	if cmd.Context().Err() != nil {
@@ -80,7 +81,7 @@ func (f *evalFlags) run(cmd *cobra.Command, path string) error {
 		errs = append(errs, scores.Write(result.WriteScores))
 	}
 	if report != nil {
-		errs = append(errs, report.Write(func(w io.Writer) error { return evaluation.WriteReport(w, summary, result.Scores()) }))
+		errs = append(errs, report.Write(func(w io.Writer) error { return result.WriteReport(w, summary) }))
 	}
 	errs = append(errs, f.print(cmd.OutOrStdout(), summary))
 	for _, warning := range summary.Warnings {

@@ -101,7 +101,7 @@ func TestTheReportLoadsNothingAndKeepsTextAsText(t *testing.T) {
 	summary := r.Summary()
 	summary.Protocol, summary.Warnings, summary.Plugins = "<script>", []string{"<script>"}, []Plugin{{Name: "<script>"}}
 	var page bytes.Buffer
-	if err := WriteReport(&page, summary, r.Scores()); err != nil {
+	if err := r.WriteReport(&page, summary); err != nil {
 		t.Fatal(err)
 	}
 	if found := regexp.MustCompile(`<script|<link|<img|src=|href=|url\(|<\?xml|NaN`).Find(page.Bytes()); found != nil {

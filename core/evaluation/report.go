@@ -12,7 +12,8 @@ import (
 var reportText string
 
 // WriteReport writes one HTML page that loads nothing else.
-func WriteReport(w io.Writer, summary Summary, scores Scores) error {
+func (r *Result) WriteReport(w io.Writer, summary Summary) error {
+	scores := r.Scores()
 	page, err := template.New("report").Parse(reportText)
 	if err != nil {
 		return err
@@ -25,9 +26,13 @@ func WriteReport(w io.Writer, summary Summary, scores Scores) error {
 	if err != nil {
 		return err
 	}
+	locks, err := r.LockPlot()
+	if err != nil {
+		return err
+	}
 	return page.Execute(w, map[string]any{
 		"Summary": summary, "Counts": summary.counts(), "Sections": summary.sections(), "Method": summary.method(),
 		"Rates": fusion.Default,
-		"DET":   template.HTML(det), "Spread": template.HTML(spread), //nolint:gosec // the plots hold numbers and our own words
+		"DET":   template.HTML(det), "Spread": template.HTML(spread), "Locks": template.HTML(locks), //nolint:gosec // the plots hold numbers and our own words
 	})
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Plugins []supervisor.Spec
 	// Challenge also takes each test row as a series of live challenges.
 	Challenge bool
+	// Continuous also streams each test row through the lock rule.
+	Continuous bool
 	// Alter, if set, returns what to score in place of a test row's events, which
 	// it must not change. It serves to measure what another set-up does to a plugin.
 	Alter func(sdk.Events) sdk.Events
@@ -223,6 +225,9 @@ func (r *run) score(ctx context.Context) error {
 		trial.Events, trial.Fused = events.Len(), panel.whole(ctx, events)
 		if r.Options.Challenge {
 			trial.Tries = panel.challenge(ctx, events)
+		}
+		if r.Options.Continuous {
+			trial.Watched = panel.watch(ctx, &player{events: events})
 		}
 		if why := trial.Failure(); why != "" && ctx.Err() == nil {
 			r.firstFail.Do(func() { r.Options.Log.Error("a plugin failed", "line", trial.Line, "error", why) })

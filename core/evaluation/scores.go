@@ -15,6 +15,9 @@ func (r *Result) WriteScores(w io.Writer) error {
 	if r.Options.Challenge {
 		added = append(added, "first_outcome", "first_ms", "tries", "last_outcome")
 	}
+	if r.Options.Continuous {
+		added = append(added, "alarms", "first_alarm_ms")
+	}
 	// The user's own columns are kept, but not old results under our names.
 	others := func(cells []string) (kept []string) {
 		for i, name := range r.Protocol.Others {
@@ -35,6 +38,11 @@ func (r *Result) WriteScores(w io.Writer) error {
 			first, last := t.Tries[0], t.Tries[len(t.Tries)-1]
 			cells = append(cells, string(first.Outcome), strconv.FormatInt(first.Took.Milliseconds(), 10),
 				strconv.Itoa(t.JudgedTries()), string(last.Outcome))
+		}
+		if w := t.Watched; w != nil && w.Alarms > 0 {
+			cells = append(cells, strconv.Itoa(w.Alarms), number(w.FirstAlarmMs))
+		} else if w != nil {
+			cells = append(cells, "0", "")
 		}
 		if err := out.Write(cells); err != nil {
 			return err

@@ -44,6 +44,7 @@ type Group struct {
 	Rows      int                      `json:"rows"`
 	Outcomes  map[fusion.Outcome]Share `json:"outcomes"`
 	Challenge *Challenge               `json:"challenge,omitempty"`
+	Locks     *Locks                   `json:"continuous,omitempty"`
 }
 
 // Challenge is how a group fares when its recordings are cut into tries.
@@ -131,6 +132,9 @@ func (b bootstrap) group(trials []Trial) *Group {
 	if trials[0].Tries != nil {
 		g.Challenge = b.challenge(trials)
 	}
+	if trials[0].Watched != nil {
+		g.Locks = b.locks(trials)
+	}
 	return g
 }
 
@@ -158,11 +162,17 @@ func (b bootstrap) challenge(trials []Trial) *Challenge {
 			seconds = append(seconds, first.Took.Seconds())
 		}
 	}
-	if seconds != nil {
-		slices.Sort(seconds)
-		c.TimeToDecide = &Times{stat.Quantile(0.5, stat.Empirical, seconds, nil), stat.Quantile(0.9, stat.Empirical, seconds, nil)}
-	}
+	c.TimeToDecide = spread(seconds)
 	return c
+}
+
+// spread returns nil for no times.
+func spread(seconds []float64) *Times {
+	if seconds == nil {
+		return nil
+	}
+	slices.Sort(seconds)
+	return &Times{stat.Quantile(0.5, stat.Empirical, seconds, nil), stat.Quantile(0.9, stat.Empirical, seconds, nil)}
 }
 
 func warnings(trials []Trial) []string {

@@ -28,6 +28,13 @@ func (p Plugin) String() string {
 
 func (s Share) String() string { return fmt.Sprintf("%s, %d", s.Percent(), s.Count) }
 
+func (t *Times) text(without string) string {
+	if t == nil {
+		return without
+	}
+	return fmt.Sprintf("median %.1f s, 90%% in %.1f s", t.Median, t.P90)
+}
+
 func (s Summary) counts() string {
 	text := fmt.Sprintf("test rows: %d, subjects: %d", s.Rows, s.Subjects)
 	if s.Unlabelled > 0 {
@@ -58,19 +65,18 @@ func (s Summary) sections() []section {
 	for _, outcome := range fusion.Outcomes {
 		whole.Rows = append(whole.Rows, row(string(outcome), func(g *Group) any { return g.Outcomes[outcome] }))
 	}
+	sections := []section{whole}
+	if groups[0].Locks != nil {
+		sections = append(sections, section{Title: "Continuous", Heads: heads, Rows: lockRows(row)})
+	}
 	if groups[0].Challenge == nil {
-		return []section{whole}
+		return sections
 	}
 	first := section{Title: "First try", Heads: heads}
 	for _, outcome := range fusion.Outcomes {
 		first.Rows = append(first.Rows, row(string(outcome), func(g *Group) any { return g.Challenge.FirstTry[outcome] }))
 	}
-	first.Rows = append(first.Rows, row("time to decide", func(g *Group) any {
-		if t := g.Challenge.TimeToDecide; t != nil {
-			return fmt.Sprintf("median %.1f s, 90%% in %.1f s", t.Median, t.P90)
-		}
-		return "never decided"
-	}))
+	first.Rows = append(first.Rows, row("time to decide", func(g *Group) any { return g.Challenge.TimeToDecide.text("never decided") }))
 	all := section{Title: "All tries", Heads: heads, Rows: [][]string{row("ever match", func(g *Group) any { return g.Challenge.EverMatch })}}
 	for n := range groups[0].Challenge.Tries {
 		name := "evidence for " + strconv.Itoa(n) + " tries"
@@ -80,7 +86,7 @@ func (s Summary) sections() []section {
 		all.Rows = append(all.Rows, row(name, func(g *Group) any { return g.Challenge.Tries[n] }))
 	}
 	all.Rows = append(all.Rows, row("ended with tries left", func(g *Group) any { return g.Challenge.CutShort }))
-	return []section{whole, first, all}
+	return append(sections, first, all)
 }
 
 // method says how to read the figures.

@@ -18,6 +18,8 @@ type Trial struct {
 	fusion.Fused
 	// Tries is the same recording as a series of challenges, with [Options].Challenge.
 	Tries []Try
+	// Watched is the same recording as free use, with [Options].Continuous.
+	Watched *Watched
 }
 
 // Try is one challenge, cut from a recording.

@@ -1,5 +1,5 @@
 // Command tacit-plugin-tally lets a generated trace dictate its own score. Each
-// release of a button or finger is one unit of evidence: its x is its
+// release of a button or finger is one unit of evidence and one window: its x is its
 // fingerprint, and its y is added to the ratio.
 package main
 
@@ -102,6 +102,7 @@ func (t *tally) Score(_ context.Context, req sdk.ScoreRequest) (s sdk.Score, err
 		}
 		state.Ratio += t.Weight * r.Y
 		state.Evidence++
+		s.Windows = append(s.Windows, sdk.Window{EndMs: r.T, Ratio: t.Weight * r.Y})
 		s.Fingerprints = append(s.Fingerprints, math.Float64bits(r.X))
 	}
 	s.Ratio, s.Evidence = state.Ratio, state.Evidence
