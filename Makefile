@@ -43,7 +43,7 @@ demo: build
 	bin/tacit demo $(DEMO_FLAGS)
 
 test:
-	@scripts/setup.sh go cc pam-headers node-modules chromium apache oauth2-proxy gotestsum
+	@scripts/setup.sh go cc pam-headers node-modules chromium apache dbus oauth2-proxy gotestsum
 	@$(MAKE) --no-print-directory build
 	$(TOOLS)/gotestsum --format pkgname --format-hide-empty-pkg --raw-command -- scripts/test.sh
 

@@ -25,7 +25,7 @@ const clientSecret = "a-client-secret-for-tests"
 // company is the built server between real peers. Its servers' configurations are
 // the ones in the how-to guides, with their example addresses replaced.
 type company struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 	// The rest are origins.
 	tacit, upstream, nodeApp, proxy, adminProxy, apache string
@@ -34,7 +34,7 @@ type company struct {
 	backend *httptest.Server
 }
 
-func localhost(t *testing.T) string {
+func localhost(t testing.TB) string {
 	return strings.Replace("http://"+freeAddress(t), "127.0.0.1", "localhost", 1)
 }
 

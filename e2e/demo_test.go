@@ -73,6 +73,7 @@ func TestCommands(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{Dir: "testdata/cli", Setup: func(env *testscript.Env) error {
 		env.Setenv("PATH", built(t, "")+":"+env.Getenv("PATH"))
+		env.Setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent") // not this machine's logind
 		env.Setenv("TACIT_CONFIG", "tacit.toml")
 		text, err := os.ReadFile(env.WorkDir + "/tacit.toml")
 		if err != nil {

@@ -20,14 +20,14 @@ import (
 // relies on it running out.
 const patience = 90 * time.Second
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func built(t *testing.T, name string) string {
+func built(t testing.TB, name string) string {
 	t.Helper()
 	path, err := filepath.Abs(filepath.Join("..", "bin", name))
 	check(t, err)
@@ -38,21 +38,21 @@ func built(t *testing.T, name string) string {
 }
 
 // shortDir leaves room in a path for the name of a unix socket.
-func shortDir(t *testing.T) string {
+func shortDir(t testing.TB) string {
 	dir, err := os.MkdirTemp("", "tacit-e2e-")
 	check(t, err)
 	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
 	return dir
 }
 
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
 }
 
-func eventually(t *testing.T, what string, done func() bool) {
+func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !done(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -64,7 +64,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 // process is a program that a test started, with all that it has printed.
 type process struct {
 	*exec.Cmd
-	t      *testing.T
+	t      testing.TB
 	input  *bufio.Writer
 	exited chan struct{}
 
@@ -73,7 +73,7 @@ type process struct {
 	read   int
 }
 
-func start(t *testing.T, name string, args ...string) *process {
+func start(t testing.TB, name string, args ...string) *process {
 	p := &process{Cmd: exec.Command(name, args...), t: t, exited: make(chan struct{})}
 	p.Stdout, p.Stderr, p.WaitDelay = p, p, time.Second
 	stdin, err := p.StdinPipe()

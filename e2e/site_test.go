@@ -32,7 +32,7 @@ func (s *site) options() server.Options {
 	}
 }
 
-func pluginTables(t *testing.T, names ...string) (text string) {
+func pluginTables(t testing.TB, names ...string) (text string) {
 	for _, name := range names {
 		text += fmt.Sprintf("[plugins.%s]\npath = %q\n", name, built(t, "tacit-plugin-"+name))
 	}

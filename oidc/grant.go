@@ -60,13 +60,15 @@ func (t *turn) grant(class policy.Class, value string, floors policy.Classes, ru
 	c := &store.Ticket[code]{Token: store.NewToken(), UserID: who.UserID, Expires: g.Expires, State: code{
 		Grant: g.Token, RedirectURI: req.RedirectURI, CodeChallenge: req.CodeChallenge, Nonce: req.Nonce,
 	}}
-	reason := "acr " + value
-	if demanded, ok := t.classes.Named(rule.ACR); ok && rule.Mode == policy.Observe && !t.holds(demanded) {
-		reason += fmt.Sprintf("; observe mode: enforcing would have asked for %s", demanded.Name)
+	record := audit.Record{Event: audit.Granted, User: who.user.Name, Request: t.Audit, Policy: rule.Name, Reason: "acr " + value}
+	if demanded, ok := t.classes.Named(rule.ACR); ok && rule.Mode == policy.Observe {
+		if record.Would = audit.Granted; !t.holds(demanded) {
+			record.Would, record.Reason = audit.Asked, fmt.Sprintf("%s; observe mode: enforcing would have asked for %s", record.Reason, demanded.Name)
+		}
 	}
 	t.ended = true
 	return func(w http.ResponseWriter, r *http.Request) { t.respond(w, r, req, url.Values{"code": {c.Token}}) },
-		errors.Join(who.Save(t.tx), grants.Add(t.tx, g), codes.Add(t.tx, c), t.record(audit.Granted, reason))
+		errors.Join(who.Save(t.tx), grants.Add(t.tx, g), codes.Add(t.tx, c), t.tx.Audit(record))
 }
 
 // standing is what a grant is worth now.

@@ -2,6 +2,7 @@ package oidc
 
 import (
 	"github.com/tacit-auth/tacit/core/challenge"
+	"github.com/tacit-auth/tacit/core/freeuse"
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/session"
 )
@@ -24,7 +25,7 @@ func (t *turn) accept(proof challenge.Proof) error {
 	}
 	s := &t.who.State
 	if proof.Fallback {
-		s.Alarmed, s.Vouched = false, proof.At
+		s.Alarmed, s.Window = false, freeuse.Window{Vouched: proof.At, Active: proof.At}
 	}
 	if proof.Fallback || s.Device == "" {
 		s.Device = proof.Device

@@ -11,7 +11,6 @@ import (
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/challenge"
-	"github.com/tacit-auth/tacit/core/enginetest"
 )
 
 func (b *browser) sendEvidence(origin, body string) object {
@@ -30,11 +29,20 @@ func (b *browser) browse(ratios ...float64) (state object) {
 	return state
 }
 
+// work sends half a minute of activity with so many gestures, which say nothing.
+func (b *browser) work(gestures int) {
+	rows := strings.Repeat("[0,3,0,1,1],", gestures)
+	for ms := 0; ms <= 30_000; ms += 5000 {
+		rows += fmt.Sprintf("[%d,1,0,0,0],", ms)
+	}
+	b.sendEvidence("https://app.example", `{"mouse":[`+strings.TrimSuffix(rows, ",")+`]}`)
+}
+
 // watched returns a browser whose free browsing is learnt, and its tokens for the confirmed level.
 func watched(w *world) (*browser, object) {
 	b := w.browser("laptop")
 	tokens := b.authorize(params{"acr_values": confirmed}).typeCode().tokens()
-	b.browse(make([]float64, enginetest.EnrolGestures)...)
+	b.work(100)
 	return b, tokens
 }
 
@@ -80,12 +88,12 @@ func TestBrowsingIsLearntOnlyInTheWindowOfAFallbackFactor(t *testing.T) {
 	w := newWorld(t, "", "")
 	b := w.browser("laptop")
 	b.stepUp()
-	if b.browse(0, 0, 0, 0, 0); len(w.ann.Summary().Sources) != 1 {
+	if b.work(100); len(w.ann.Summary().Sources) != 1 {
 		t.Fatal("a behaviour match opened a window")
 	}
-	b.authorize(params{"acr_values": confirmed, "prompt": "login"}).typeCode().browse(0, 0)
+	b.authorize(params{"acr_values": confirmed, "prompt": "login"}).typeCode().work(2)
 	w.Wait(6 * time.Minute)
-	b.browse(0, 0, 0)
+	b.work(100)
 	for _, source := range w.ann.Summary().Sources {
 		if p := source.Profiles[0]; source.Free && (p.Complete || p.Evidence != 2) || len(w.ann.Summary().Sources) != 2 {
 			t.Fatalf("after a long pause the source is %+v", source)
@@ -122,7 +130,7 @@ func TestEvidenceNeedsARegisteredOriginASessionAndConsent(t *testing.T) {
 	for _, origin := range []string{"", "null", "https://spa.example", "https://app.example.evil.example"} {
 		want(t, b.sendEvidence(origin, `{"mouse":[[0,3,-9,1,1]]}`), object{"status": 403})
 	}
-	for _, body := range []string{``, `{}`, `{"mouse":[[0,3,null,1,1]]}`, `{"mouse":[[99999,3,1,1,1]]}`, `{"mouse":[[0,3,1,1,1]],"touch":[[0,3,1,1,0,0,9,9]]}`} {
+	for _, body := range []string{``, `{}`, `{"mouse":[[0,3,null,1,1]]}`, `{"mouse":[[0,1,1,1,0],[99999,3,1,1,1]]}`, `{"mouse":[[0,3,1,1,1]],"touch":[[0,3,1,1,0,0,9,9]]}`} {
 		want(t, b.sendEvidence("https://app.example", body), object{"status": 400})
 	}
 	if want(t, w.browser("laptop").browse(-9), object{"watched": false}); w.Dump() != before {

@@ -52,6 +52,7 @@ missing_packages() {
 	git) has git || echo git ;;
 	npm | node-modules) has npm || echo nodejs npm ;;
 	apache) [[ -f /usr/lib/apache2/modules/mod_auth_openidc.so ]] || echo apache2-bin libapache2-mod-auth-openidc ;;
+	dbus) has dbus-daemon || echo dbus-daemon ;;
 	shellcheck) has micromamba || has shellcheck || echo shellcheck ;;
 	chromium)
 		has chromium || has chromium-browser && return
@@ -125,7 +126,7 @@ if ((${#packages[@]})); then install_packages "${packages[@]}"; fi
 
 for need; do
 	case $need in
-	go | cc | git | npm | chromium | apache) ;;
+	go | cc | git | npm | chromium | apache | dbus) ;;
 	pam-headers) unpack_pam_headers ;;
 	node-modules) install_node_modules ;;
 	buf) tool buf 1.66.0 conda github.com/bufbuild/buf/cmd/buf ;;

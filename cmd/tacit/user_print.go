@@ -83,7 +83,9 @@ func (u userDetails) print(w io.Writer) {
 	}
 	for _, s := range u.Sources {
 		use := fmt.Sprintf("paired on %s, tries spent: %d", when(s.PairedAt), s.TriesSpent)
-		if s.Free {
+		if s.Host != "" {
+			use = fmt.Sprintf("%q on %s", s.Name, s.Host)
+		} else if s.Free {
 			use = "free browsing"
 		}
 		if s.Alarmed {

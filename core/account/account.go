@@ -173,7 +173,7 @@ func Reset(tx *store.Tx, user store.User) (string, error) {
 			return "", err
 		}
 	}
-	if err := errors.Join(tx.DeleteFactors(user.ID), tx.DeleteFingerprints(user.ID), tx.DeleteTickets(user.ID),
+	if err := errors.Join(tx.DeleteFactors(user.ID), tx.DeleteDesktops(user.ID, ""), tx.DeleteFingerprints(user.ID), tx.DeleteTickets(user.ID),
 		tx.SaveUser(user.WithoutConsent()),
 		tx.Audit(audit.Record{Event: audit.Reset, User: user.Name, Reason: "an admin removed all factors, browsers and profiles"}),
 	); err != nil || user.Suspended {

@@ -25,9 +25,10 @@ type Summary struct {
 	Factors    store.Factors       `json:"factors"`
 	TriesLeft  int                 `json:"tries_left"`
 	Sources    []Source            `json:"sources"`
+	Desktops   []store.Desktop     `json:"desktops"`
 }
 
-// Source is a paired browser.
+// Source is a paired browser, or a desktop's pointing device.
 type Source struct {
 	store.Source
 	TriesSpent int       `json:"tries_spent"`
@@ -47,6 +48,9 @@ func Summarise(tx *store.Tx, user store.User) (s Summary, err error) {
 		return s, err
 	}
 	if s.Identities, err = tx.Identities(user.ID); err != nil {
+		return s, err
+	}
+	if s.Desktops, err = tx.Desktops(user.ID); err != nil {
 		return s, err
 	}
 	if s.Factors, err = tx.Factors(user.ID); err != nil {

@@ -39,6 +39,7 @@ const (
 	Exported      Event = "exported"
 	Erased        Event = "erased" // the profiles, at the user's own wish
 	Paired        Event = "paired"
+	Adopted       Event = "adopted" // a desktop's pointing device
 	Unpaired      Event = "unpaired"
 	Enrolled      Event = "enrolled"
 	Learnt        Event = "learnt"

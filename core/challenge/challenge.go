@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/passkey"
 	"github.com/tacit-auth/tacit/core/policy"
@@ -66,6 +67,8 @@ type Demand struct {
 	FirstPasskey string `json:"first_passkey,omitempty"`
 	// Alarmed says that only a fallback factor will do.
 	Alarmed bool `json:"alarmed,omitempty"`
+	// Channel is where its wrong codes count.
+	Channel factor.Channel `json:"channel,omitempty"`
 	// Cookie, if set, is that of the only browser that may answer.
 	Cookie string `json:"cookie,omitempty"`
 	// Level is what a SignIn must reach.

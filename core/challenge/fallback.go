@@ -180,7 +180,7 @@ func (c *Challenges) learn(ctx context.Context, t *try, p profile.Panel, now tim
 
 // checkCode returns the kind of factor that passed. If none did, it sets the problem.
 func (v *visit) checkCode(code, where string) (factor.Kind, error) {
-	result, err := factor.Check(v.tx, v.user.ID, code)
+	result, err := factor.Check(v.tx, v.user.ID, code, v.Channel)
 	if err != nil {
 		return "", err
 	}

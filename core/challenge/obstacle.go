@@ -37,7 +37,7 @@ var obstacles = map[Why]struct {
 }{
 	Unpaired:    {fusion.Unenrolled, "this browser is not paired"},
 	Unenrolled:  {fusion.Unenrolled, "this browser has no profile"},
-	Alarmed:     {fusion.Mismatch, "free browsing raised an alarm, which only a fallback factor clears"},
+	Alarmed:     {fusion.Mismatch, "free use raised an alarm, which only a fallback factor clears"},
 	NoTries:     {fusion.Unsure, "no tries are left, or the negative evidence of earlier ones rules out a match"},
 	CodesOnly:   {fusion.Unavailable, "no plugin that policy heeds reads this kind of input"},
 	Unavailable: {fusion.Unavailable, "a plugin with a profile here did not start"},

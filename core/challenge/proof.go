@@ -77,34 +77,41 @@ func (c *Challenges) Redeem(tx *store.Tx, token string) (Proof, error) {
 	return Proof{}, ErrNotPassed
 }
 
+// Answered is what became of an answer at a Prompt.
+type Answered struct {
+	// Problem says why it was refused, and is empty if the request is granted.
+	Problem string
+	// Fallback says that a fallback factor granted it.
+	Fallback bool
+}
+
 // Answer takes what was typed at a Prompt: the code that its page showed, or a
-// fallback factor. It returns why the answer was refused, or nothing if the
-// request is granted. A grant ends the challenge, and so does a last refusal. It
+// fallback factor. A grant ends the challenge, and so does a last refusal. It
 // returns [ErrNotPassed] if the request was refused on its page.
-func (c *Challenges) Answer(tx *store.Tx, token, typed string, last bool) (problem string, err error) {
+func (c *Challenges) Answer(tx *store.Tx, token, typed string, last bool) (Answered, error) {
 	v, err := c.find(tx, token, Prompt)
 	if err != nil {
-		return "", err
+		return Answered{}, err
 	}
 	if v.Refused {
-		return "", ErrNotPassed
+		return Answered{}, ErrNotPassed
 	}
 	if code := factor.Normalise(typed); len(code) == approvalLength {
 		if v.proved() && subtle.ConstantTimeCompare([]byte(code), []byte(v.Approval)) == 1 {
-			return "", v.end(audit.Granted, fmt.Sprintf("by a %s in the browser", v.Proof.Method))
+			return Answered{Fallback: v.Proof.Fallback}, v.end(audit.Granted, fmt.Sprintf("by a %s in the browser", v.Proof.Method))
 		}
 		v.problem = "That is not the code from this link's page, or it has expired."
 		err = v.record(audit.Record{Event: audit.Failed, Reason: "at the prompt: " + v.problem})
 	} else {
 		var kind factor.Kind
 		if kind, err = v.checkCode(typed, "at the prompt"); kind != "" && err == nil {
-			return "", v.end(audit.Granted, fmt.Sprintf("by a %s at the prompt", kind))
+			return Answered{Fallback: true}, v.end(audit.Granted, fmt.Sprintf("by a %s at the prompt", kind))
 		}
 	}
 	if last && err == nil {
 		err = v.end(audit.Denied, "too many wrong answers at the prompt")
 	}
-	return v.problem, err
+	return Answered{Problem: v.problem}, err
 }
 
 func (c *Challenges) find(tx *store.Tx, token string, purpose Purpose) (*visit, error) {

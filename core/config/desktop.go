@@ -11,6 +11,9 @@ import (
 
 const maxFalseLocks = 100
 
+// DesktopKinds are the capture kinds that a desktop has.
+var DesktopKinds = []sdk.CaptureKind{sdk.EvdevMouse, sdk.EvdevTouchpad, sdk.Touchscreen}
+
 // Desktop is the [desktop] table.
 type Desktop struct {
 	// Services are those of PAM for which a trusted desktop stands in for a code.
@@ -50,7 +53,7 @@ func (c *Config) checkDesktop() []error {
 	m.checkDuration("cover", d.Cover, 0)
 	m.checkDuration("probation", d.Probation, time.Minute)
 	for _, kind := range d.GrantFrom {
-		if !slices.Contains([]sdk.CaptureKind{sdk.EvdevMouse, sdk.EvdevTouchpad, sdk.Touchscreen}, kind) {
+		if !slices.Contains(DesktopKinds, kind) {
 			m.add("grant_from", "a desktop has no capture kind %q\nhint: they are %s, %s and %s", kind, sdk.EvdevMouse, sdk.EvdevTouchpad, sdk.Touchscreen)
 		}
 	}

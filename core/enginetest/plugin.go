@@ -33,7 +33,9 @@ func (p *Plugin) Description() sdk.Description {
 
 func gestures(events sdk.Events) (ratio float64, fingerprints []uint64) {
 	for _, e := range events.Mouse {
-		ratio, fingerprints = ratio+e.X, append(fingerprints, uint64(e.Y))
+		if e.Action == sdk.Up {
+			ratio, fingerprints = ratio+e.X, append(fingerprints, uint64(e.Y))
+		}
 	}
 	for _, e := range events.Touch {
 		ratio, fingerprints = ratio+e.X, append(fingerprints, uint64(e.Y))

@@ -44,7 +44,7 @@ func (p *panel) watch(ctx context.Context, play *player) *Watched {
 			if source, t, more = play.next(); !more {
 				break
 			}
-			gap := time.Duration(min(max(t-last, 0), float64(time.Hour.Milliseconds())) * float64(time.Millisecond))
+			gap := lock.Gap(last, t)
 			if play.count == 0 {
 				piece.Idle = gap
 			} else if held += gap; held > sendEvery {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/tacit-auth/tacit/core/lock"
@@ -45,9 +46,14 @@ func (b bootstrap) locks(trials []Trial) *Locks {
 			seconds = append(seconds, trial.Watched.ToFirstAlarm.Seconds())
 		}
 	}
+	alarms := func(w *Watched) float64 { return float64(w.Alarms) }
+	rate := perDay(alarms)
+	if floats.Sum(days) > 0 { // Resampling cannot show what never happened, so Poisson's bound holds too.
+		rate.widen(rate.Value, distuv.Gamma{Alpha: floats.Sum(sum(alarms)) + 1, Beta: floats.Sum(days)}.Quantile(1-tail))
+	}
 	return &Locks{
 		ActiveHours: floats.Sum(days) * lock.WorkingDay.Hours(), TimeToLock: spread(seconds),
-		PerDay:  perDay(func(w *Watched) float64 { return float64(w.Alarms) }),
+		PerDay:  rate,
 		Caught:  b.share(trials, func(t Trial) bool { return t.Watched.Alarms > 0 }),
 		Trusted: perDay(func(w *Watched) float64 { return w.Trusted.Hours() / lock.WorkingDay.Hours() }),
 	}

@@ -42,9 +42,18 @@ type Result struct {
 	Refusal string
 }
 
+// Channel keeps one way of giving codes from using up the guesses of another.
+type Channel string
+
+// The channels. Any program of a user's can reach the desktop's, with no password.
+const (
+	AfterFirstFactor Channel = ""
+	Desktop          Channel = " at the desktop"
+)
+
 // Check verifies and spends a code. The transaction must be kept after a refusal
 // too, or the failure would not count.
-func Check(tx *store.Tx, userID, typed string) (Result, error) {
+func Check(tx *store.Tx, userID, typed string, channel Channel) (Result, error) {
 	code := Normalise(typed)
 	var result Result
 	var spend func(tx *store.Tx, userID, code string) (problem string, err error)
@@ -57,7 +66,7 @@ func Check(tx *store.Tx, userID, typed string) (Result, error) {
 		return Result{Refusal: "A one-time code has 6 digits, and a recovery code has 16 letters."}, nil
 	}
 
-	failures, last, err := tx.Failures(userID, string(result.Kind))
+	failures, last, err := tx.Failures(userID, string(result.Kind)+string(channel))
 	if err != nil {
 		return Result{}, err
 	}
@@ -69,7 +78,7 @@ func Check(tx *store.Tx, userID, typed string) (Result, error) {
 		return Result{}, err
 	}
 	if result.Refusal != "" {
-		return result, tx.AddFailure(userID, string(result.Kind))
+		return result, tx.AddFailure(userID, string(result.Kind)+string(channel))
 	}
 	return result, tx.ClearFailures(userID)
 }
@@ -105,15 +114,21 @@ func spendRecovery(tx *store.Tx, userID, code string) (string, error) {
 	return "", nil
 }
 
+// FirstStep returns the step of the first code for a new secret, or refuses it.
+func FirstStep(secret, typed string, now time.Time) (int64, error) {
+	step, ok, err := matchStep(secret, Normalise(typed), now)
+	if err == nil && !ok {
+		err = refusal.New("That code is not right. Type the 6 digits that your app shows now, and check the clock of its device.")
+	}
+	return step, err
+}
+
 // AdoptTOTP makes a secret the user's, in place of any other, if the typed code
 // shows that their app holds it.
 func AdoptTOTP(tx *store.Tx, userID, secret, typed string) error {
-	step, ok, err := matchStep(secret, Normalise(typed), tx.Now)
+	step, err := FirstStep(secret, typed, tx.Now)
 	if err != nil {
 		return err
-	}
-	if !ok {
-		return refusal.New("That code is not right. Type the 6 digits that your app shows now, and check the clock of its device.")
 	}
 	if err := tx.DeleteTOTP(userID); err != nil {
 		return err

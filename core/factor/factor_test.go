@@ -14,7 +14,7 @@ import (
 
 func check(e *enginetest.Engine, p *enginetest.Person, code string) (refusal string) {
 	e.Write(func(tx *store.Tx) error {
-		result, err := factor.Check(tx, p.ID, code)
+		result, err := factor.Check(tx, p.ID, code, factor.AfterFirstFactor)
 		refusal = result.Refusal
 		return err
 	})

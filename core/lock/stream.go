@@ -22,6 +22,11 @@ const (
 	ActiveGap = 5 * time.Second
 )
 
+// Gap returns the time between two events. A clock that steps back takes none.
+func Gap(fromMs, toMs float64) time.Duration {
+	return time.Duration(min(max(toMs-fromMs, 0), float64(time.Hour.Milliseconds())) * float64(time.Millisecond))
+}
+
 // Stream is what one source's free use has shown so far. Its zero value is the
 // start, and it can be stored as JSON between pieces.
 type Stream struct {

@@ -15,11 +15,21 @@ const (
 	// MaxProfiles is how many profiles a plugin keeps on one source. A browser
 	// reports a mouse and a touchpad alike, so each needs a profile there.
 	MaxProfiles = 3
+	// FreeFactor is how many times a task's evidence free use needs for a profile.
+	FreeFactor = 5
 
 	// An unfinished enrolment drops its oldest recordings past these.
 	maxEnrolmentBytes      = 8 << 20
 	maxEnrolmentRecordings = 50
 )
+
+// needed is the evidence that finishes a profile. Ordinary use is far more varied than a task.
+func needed(d sdk.Description, source store.Source) float64 {
+	if source.Free {
+		return FreeFactor * d.EnrolEvidence
+	}
+	return d.EnrolEvidence
+}
 
 // unfinished returns the profile that an enrolment continues, or a new one.
 func unfinished(tx *store.Tx, source store.Source, plugin string) (store.Profile, error) {
@@ -50,7 +60,7 @@ func (k *Keeper) Progress(tx *store.Tx, source store.Source, done []string) (flo
 func (k *Keeper) Share(p store.Profile) float64 {
 	for _, plugin := range k.Plugins {
 		if d := plugin.Description(); d.Name == p.Plugin {
-			return min(0.99, p.Evidence/max(d.EnrolEvidence, 1))
+			return min(0.99, p.Evidence/max(needed(d, p.Source), 1))
 		}
 	}
 	return 0
@@ -87,7 +97,7 @@ func (k *Keeper) Extend(ctx context.Context, source store.Source, done []string,
 		} else {
 			recordings = append(recordings, store.Recording{ID: recordingID, Events: encoded})
 		}
-		draft, err := build(ctx, plugin, p, newest(recordings), description.EnrolEvidence)
+		draft, err := build(ctx, plugin, p, newest(recordings), needed(description, source))
 		if err != nil {
 			return nil, err
 		}

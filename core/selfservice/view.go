@@ -38,9 +38,11 @@ type View struct {
 	Next           string   `json:"next,omitempty"`
 }
 
-// Device is a paired browser.
+// Device is a paired browser or, with a Host, a desktop's pointing device.
 type Device struct {
 	SourceID string          `json:"id"`
+	Host     string          `json:"host,omitempty"`
+	Name     string          `json:"name,omitempty"`
 	Here     bool            `json:"here"`
 	Kind     sdk.CaptureKind `json:"kind"`
 	PairedAt time.Time       `json:"pairedAt"`
@@ -66,7 +68,7 @@ func (v *Visit) describe() error {
 		return err
 	}
 	view := &v.view
-	view.User, view.Consents, view.Factors, view.CanAddPasskey = v.user.Display(), v.user.Consent != "", summary.Factors, v.accounts.Passkeys != nil
+	view.User, view.Consents, view.Factors, view.CanAddPasskey = v.user.Display(), v.user.Consent != "" || len(summary.Desktops) > 0, summary.Factors, v.accounts.Passkeys != nil
 	if view.Passkeys, err = v.tx.Passkeys(v.user.ID); err != nil {
 		return err
 	}
@@ -87,7 +89,9 @@ func (v *Visit) devices(sources []account.Source) []Device {
 	for _, s := range sources {
 		if _, known := index[s.Device]; !known {
 			index[s.Device] = len(devices)
-			devices = append(devices, Device{SourceID: s.ID, Here: s.Device == v.state.Device, Kind: s.CaptureKind, PairedAt: s.PairedAt, Profiles: []Learning{}})
+			devices = append(devices, Device{
+				SourceID: s.ID, Host: s.Host, Name: s.Name, Here: s.Device == v.state.Device, Kind: s.CaptureKind, PairedAt: s.PairedAt, Profiles: []Learning{},
+			})
 		}
 		device := &devices[index[s.Device]]
 		for _, p := range s.Profiles {
@@ -125,7 +129,9 @@ func inPlainWords(r audit.Record) string {
 		audit.Granted:       "Let in to " + what + ".",
 		audit.Denied:        "Turned away from " + what + ".",
 		audit.Failed:        "A wrong code or passkey was given for " + what + ".",
-		audit.Alarm:         "The browsing stopped looking like yours, in " + what + ".",
+		audit.Alarm:         "The movement stopped looking like yours, in " + what + ".",
+		audit.Locked:        "The screen of " + r.Request.Host + " was locked, as someone else seemed to be using it.",
+		audit.Adopted:       "A pointing device of " + r.Request.Host + " was adopted.",
 		audit.Paired:        "A new browser was paired.",
 		audit.Unpaired:      "A browser was removed.",
 		audit.FactorAdded:   "A way to confirm that it is you was set up.",

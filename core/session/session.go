@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tacit-auth/tacit/core/freeuse"
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/store"
 )
@@ -32,8 +33,8 @@ type State struct {
 	FirstPasskey string `json:"first_passkey,omitempty"`
 	// Device is the paired browser, once a challenge has shown which it is.
 	Device string `json:"device,omitempty"`
-	// Vouched is when a fallback factor last passed on that device.
-	Vouched time.Time `json:"vouched,omitzero"`
+	// Window opens when a fallback factor passes on that device.
+	Window freeuse.Window `json:"window"`
 	// Alarmed says that only a fallback factor can raise the level again.
 	Alarmed bool `json:"alarmed,omitempty"`
 	// Alarms counts them all. What was granted before one is never raised again.
@@ -103,7 +104,7 @@ func (s Session) Methods(level policy.Level) []string {
 // Alarm drops the session to the basic level.
 func (s Session) Alarm() {
 	s.State.Steps = map[policy.Level]Step{policy.Basic: s.State.Steps[policy.Basic]}
-	s.State.Alarmed, s.State.Alarms, s.State.Vouched = true, s.State.Alarms+1, time.Time{}
+	s.State.Alarmed, s.State.Alarms = true, s.State.Alarms+1
 }
 
 // Save stores the session.

@@ -18,12 +18,18 @@ type Source struct {
 	// Alarmed says that only a fallback factor counts on the device.
 	Alarmed  bool      `json:"alarmed"`
 	PairedAt time.Time `json:"paired_at"`
+
+	// The rest is for a pointing device of a host's desktop.
+	Host   string `json:"host,omitempty"`
+	Name   string `json:"name,omitempty"`
+	Record Record `json:"record,omitzero"`
 }
 
-const selectSources = `SELECT id, user_id, device, capture_kind, free, alarmed, paired_at FROM sources `
+const selectSources = `SELECT id, user_id, device, capture_kind, free, alarmed, paired_at, host, name, active_ns, alarms, armed FROM sources `
 
 func scanSource(scan scanner) (s Source, err error) {
-	err = scan(&s.ID, &s.UserID, &s.Device, &s.CaptureKind, &s.Free, &s.Alarmed, (*instant)(&s.PairedAt))
+	err = scan(&s.ID, &s.UserID, &s.Device, &s.CaptureKind, &s.Free, &s.Alarmed, (*instant)(&s.PairedAt),
+		&s.Host, &s.Name, &s.Record.Active, &s.Record.Alarms, &s.Record.Armed)
 	return s, err
 }
 
@@ -54,8 +60,8 @@ func (tx *Tx) UsersAt(device string) ([]User, error) {
 
 // AddSource stores a new source.
 func (tx *Tx) AddSource(s Source) error {
-	return tx.exec(`INSERT INTO sources (id, user_id, device, capture_kind, paired_at, free, alarmed) VALUES ($1, $2, $3, $4, $5, $6, 0)`,
-		s.ID, s.UserID, s.Device, s.CaptureKind, millis(s.PairedAt), s.Free)
+	return tx.exec(`INSERT INTO sources (id, user_id, device, capture_kind, paired_at, free, alarmed, host, name) VALUES ($1, $2, $3, $4, $5, $6, 0, $7, $8)`,
+		s.ID, s.UserID, s.Device, s.CaptureKind, millis(s.PairedAt), s.Free, s.Host, s.Name)
 }
 
 // DeleteDevice erases all of a user's sources on a device, with their profiles, recordings and tries.

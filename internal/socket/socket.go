@@ -39,7 +39,7 @@ func Listen(ctx context.Context, path string) (*net.UnixListener, error) {
 		return control(raw, func(fd int) error { return unix.Fchmod(fd, 0o600) })
 	}}
 	var listener net.Listener
-	err := os.MkdirAll(filepath.Dir(path), 0o750)
+	err := os.MkdirAll(filepath.Dir(path), 0o755) //nolint:gosec // Screen lockers must reach the agent's sockets.
 	if err == nil {
 		err = removeStale(path)
 	}
@@ -77,12 +77,15 @@ func removeStale(path string) error {
 	return fmt.Errorf("another process is listening on %s\nhint: stop it first, or choose another path", path)
 }
 
-// PeerUID returns the effective uid that the other end had when it connected or
-// listened, on the kernel's word.
-func PeerUID(conn *net.UnixConn) (uint32, error) {
+// Share lets every account open a socket. Its listener must ask who each peer is.
+func Share(path string) error { return os.Chmod(path, 0o666) } //nolint:gosec // As it says.
+
+// Peer returns the process and the effective uid that the other end had when it
+// connected or listened, on the kernel's word.
+func Peer(conn *net.UnixConn) (unix.Ucred, error) {
 	raw, err := conn.SyscallConn()
 	if err != nil {
-		return 0, err
+		return unix.Ucred{}, err
 	}
 	var peer *unix.Ucred
 	err = control(raw, func(fd int) (err error) {
@@ -90,9 +93,9 @@ func PeerUID(conn *net.UnixConn) (uint32, error) {
 		return err
 	})
 	if err != nil {
-		return 0, fmt.Errorf("reading the peer's uid: %w", err)
+		return unix.Ucred{}, fmt.Errorf("reading the peer's uid: %w", err)
 	}
-	return peer.Uid, nil
+	return *peer, nil
 }
 
 func control(raw syscall.RawConn, call func(fd int) error) error {

@@ -12,7 +12,9 @@ import (
 const maxLookups = 64
 
 type account struct {
-	name   string
+	name string
+	// uid is empty for an account that does not exist.
+	uid    string
 	groups []string
 }
 
@@ -30,19 +32,15 @@ func newAccounts(lookUp func(string) (account, error), limit int) *accounts {
 	return &accounts{lookUp: lookUp, lookups: make(chan struct{}, maxLookups), limit: limit, requests: map[string]int{}}
 }
 
-// open finds an account and counts a request against it until release is called.
-func (a *accounts) open(ctx context.Context, name string) (found account, release func(), err error) {
-	found, err = a.find(ctx, name)
-	if err != nil {
-		return account{}, nil, fmt.Errorf("looking up the account and its groups: %w", err)
-	}
+// count counts a request against an account until release is called.
+func (a *accounts) count(found account) (release func(), err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.requests[found.name] == a.limit {
-		return account{}, nil, fmt.Errorf("this account has %d requests open already\nhint: close its idle prompts", a.limit)
+		return nil, fmt.Errorf("this account has %d requests open already\nhint: close its idle prompts", a.limit)
 	}
 	a.requests[found.name]++
-	return found, func() {
+	return func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if a.requests[found.name]--; a.requests[found.name] == 0 {
@@ -89,7 +87,7 @@ func lookUp(name string) (account, error) {
 	if err != nil {
 		return account{}, err
 	}
-	found := account{name: entry.Username}
+	found := account{name: entry.Username, uid: entry.Uid}
 	for _, id := range ids {
 		group, err := user.LookupGroupId(id)
 		if errors.As(err, new(user.UnknownGroupIdError)) {

@@ -1,6 +1,6 @@
 // Package agent is the privileged part of Tacit on a host. It relays each
-// request of pam_tacit.so to the server, adding the user's Unix groups. It
-// decides nothing, holds no profile and opens no network port.
+// request of pam_tacit.so to the server, adding the user's Unix groups and the
+// caller's seat. It holds no profile and opens no network port.
 package agent
 
 import (
@@ -14,7 +14,10 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/tacit-auth/tacit/internal/socket"
+	"github.com/tacit-auth/tacit/pam/seat"
 	"github.com/tacit-auth/tacit/pam/wire"
 )
 
@@ -23,6 +26,8 @@ type Options struct {
 	// Socket is where the agent listens, and Server is the server's unix socket.
 	Socket string
 	Server string
+	// Desktop, if set, has the agent watch this host's seats. Its Server, Groups and Log are filled in.
+	Desktop *seat.Options
 	// Log never receives an answer. Nil means [slog.Default].
 	Log *slog.Logger
 	// Ready, if set, is called once the socket accepts connections.
@@ -48,6 +53,9 @@ type agent struct {
 	uid      int
 	server   *server
 	accounts *accounts
+	seats    *seat.Watcher
+	// lockers and commands limit what other accounts than root can ask.
+	lockers, commands *gate
 }
 
 // Run serves until ctx ends, and then removes its socket and returns nil. The
@@ -61,6 +69,16 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	a := newAgent(opts, defaultLimits, lookUp)
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	if opts.Desktop != nil {
+		commands, err := listenForCommands(ctx, opts.Socket)
+		if err != nil {
+			return errors.Join(err, listener.Close())
+		}
+		beside.Go(func() { a.seats.Run(ctx) })
+		beside.Go(func() { a.accept(ctx, commands, a.commands, a.command) })
+	}
 	a.log.Info("host agent listening", "socket", opts.Socket, "server", opts.Server)
 	if opts.Ready != nil {
 		opts.Ready()
@@ -70,16 +88,32 @@ func Run(ctx context.Context, opts Options) error {
 }
 
 func newAgent(opts Options, limits limits, lookUp func(string) (account, error)) *agent {
-	return &agent{
+	a := &agent{
+		lockers: newGate(), commands: newGate(),
 		limits:   limits,
 		log:      cmp.Or(opts.Log, slog.Default()),
 		uid:      os.Geteuid(),
 		server:   newServer(opts.Server),
 		accounts: newAccounts(lookUp, limits.perAccount),
 	}
+	desktop := *cmp.Or(opts.Desktop, &seat.Options{})
+	desktop.Server, desktop.Log = a.server, a.log
+	desktop.Groups = func(ctx context.Context, name string) ([]string, error) {
+		found, err := a.accounts.find(ctx, name)
+		return found.groups, err
+	}
+	a.seats = seat.New(desktop)
+	return a
 }
 
+func (a *agent) privileged(peer unix.Ucred) bool { return peer.Uid == 0 || int(peer.Uid) == a.uid }
+
 func (a *agent) serve(ctx context.Context, listener *net.UnixListener) {
+	a.accept(ctx, listener, a.lockers, a.handle)
+}
+
+// accept counts other accounts' connections apart, so that they cannot crowd out a login.
+func (a *agent) accept(ctx context.Context, listener *net.UnixListener, others *gate, handle func(context.Context, *net.UnixConn, unix.Ucred)) {
 	var requests sync.WaitGroup
 	defer requests.Wait()
 	defer listener.Close()
@@ -96,18 +130,31 @@ func (a *agent) serve(ctx context.Context, listener *net.UnixListener) {
 			}
 			continue
 		}
-		select {
-		case slots <- struct{}{}:
-			requests.Go(func() {
-				defer conn.Close()
-				defer func() { <-slots }()
-				defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-				a.handle(ctx, conn)
-			})
-		default:
-			a.fail(conn, a.log, fmt.Errorf("%d requests are open already", a.limits.connections))
-			_ = conn.Close()
+		peer, err := socket.Peer(conn)
+		var leave func()
+		if err == nil && !a.privileged(peer) {
+			leave = others.enter(peer.Uid) // A refusal is not logged: a locker can retry for ever.
+		} else if err == nil {
+			select {
+			case slots <- struct{}{}:
+				leave = func() { <-slots }
+			default:
+				err = fmt.Errorf("%d requests are open already", a.limits.connections)
+			}
 		}
+		if err != nil {
+			a.fail(conn, a.log, err)
+		}
+		if leave == nil {
+			_ = conn.Close()
+			continue
+		}
+		requests.Go(func() {
+			defer conn.Close()
+			defer leave()
+			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+			handle(ctx, conn, peer)
+		})
 	}
 }
 

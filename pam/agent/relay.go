@@ -10,7 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/tacit-auth/tacit/internal/socket"
+	"golang.org/x/sys/unix"
+
 	"github.com/tacit-auth/tacit/pam/api"
 	"github.com/tacit-auth/tacit/pam/wire"
 )
@@ -26,18 +27,23 @@ var verdicts = map[api.Verdict]wire.Verdict{
 var errAbandoned = errors.New("prompt abandoned")
 
 // handle serves the one request that a connection carries.
-func (a *agent) handle(ctx context.Context, conn *net.UnixConn) {
+func (a *agent) handle(ctx context.Context, conn *net.UnixConn, peer unix.Ucred) {
 	deadline := time.Now().Add(a.limits.step)
-	begin, err := a.readBegin(conn, deadline)
+	begin, err := readBegin(conn, deadline)
 	if errors.Is(err, io.EOF) {
 		return // A probe, such as a second agent's check for this one.
 	} else if err != nil {
 		a.fail(conn, a.log, err)
 		return
 	}
+	// The kernel reports root for sudo and su, so root is believed about the
+	// real uid. Anybody else speaks for themselves alone.
+	if peer.Uid != 0 {
+		begin.CallerUID = peer.Uid
+	}
 
 	log := a.log.With("service", begin.Service, "user", begin.User, "caller_uid", begin.CallerUID)
-	verdict, err := a.relay(ctx, conn, begin, deadline)
+	verdict, err := a.relay(ctx, conn, peer, begin, deadline)
 	if err == nil {
 		err = a.end(conn, verdicts[verdict])
 	}
@@ -51,14 +57,7 @@ func (a *agent) handle(ctx context.Context, conn *net.UnixConn) {
 	}
 }
 
-func (a *agent) readBegin(conn *net.UnixConn, deadline time.Time) (wire.Begin, error) {
-	peer, err := socket.PeerUID(conn)
-	if err != nil {
-		return wire.Begin{}, err
-	}
-	if peer != 0 && int(peer) != a.uid {
-		return wire.Begin{}, fmt.Errorf("the caller has uid %d, which is neither root's nor the agent's", peer)
-	}
+func readBegin(conn *net.UnixConn, deadline time.Time) (wire.Begin, error) {
 	if err := conn.SetReadDeadline(deadline); err != nil {
 		return wire.Begin{}, err
 	}
@@ -66,38 +65,46 @@ func (a *agent) readBegin(conn *net.UnixConn, deadline time.Time) (wire.Begin, e
 	if err != nil {
 		return wire.Begin{}, fmt.Errorf("reading the module's request: %w", err)
 	}
-	// The kernel reports root for sudo and su, so root is believed about the
-	// real uid. Anybody else speaks for themselves alone.
-	if peer != 0 {
-		begin.CallerUID = peer
-	}
 	return begin, nil
 }
 
 // relay carries prompts and answers until the server gives a final verdict.
-func (a *agent) relay(ctx context.Context, conn net.Conn, begin wire.Begin, deadline time.Time) (api.Verdict, error) {
+func (a *agent) relay(ctx context.Context, conn net.Conn, peer unix.Ucred, begin wire.Begin, deadline time.Time) (api.Verdict, error) {
 	// JSON would turn different invalid names into the same one.
 	if !utf8.ValidString(begin.User) || !utf8.ValidString(begin.Service) {
 		return "", errors.New("the name of the user or service is not UTF-8")
 	}
 	first, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	account, release, err := a.accounts.open(first, begin.User)
+	account, err := a.accounts.find(first, begin.User)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("looking up the account and its groups: %w", err)
 	}
-	defer release()
+	request := api.Begin{
+		Service: begin.Service, User: account.name, Groups: account.groups, CallerUID: begin.CallerUID,
+		RemoteHost: begin.RemoteHost, TTY: begin.TTY, Unprivileged: !a.privileged(peer),
+	}
+	if !request.Unprivileged {
+		release, err := a.accounts.count(account)
+		if err != nil {
+			return "", err
+		}
+		defer release()
+	} else if account.uid != fmt.Sprint(peer.Uid) {
+		return "", fmt.Errorf("the caller has uid %d, and may ask for its own account alone", peer.Uid)
+	}
+	a.seats.Locate(first, uint32(peer.Pid), &request) //nolint:gosec // No pid is negative.
 
-	reply, err := a.server.call(first, api.BeginPath, api.Begin{
-		Service:    begin.Service,
-		User:       account.name,
-		Groups:     account.groups,
-		CallerUID:  begin.CallerUID,
-		RemoteHost: begin.RemoteHost,
-		TTY:        begin.TTY,
-	})
+	reply, err := a.server.call(first, api.BeginPath, request)
+	if err != nil && a.seats.UnlocksUnasked(request) {
+		a.log.Error("an ordinary unlock goes ahead without the server", "user", account.name, "err", err)
+		return api.Ignore, nil
+	}
 	for err == nil && reply.Verdict == api.Prompt {
 		reply, err = a.ask(ctx, conn, reply)
+	}
+	if err == nil && reply.Vouched != nil {
+		a.seats.Vouched(*reply.Vouched)
 	}
 	return reply.Verdict, err
 }

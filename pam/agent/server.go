@@ -19,7 +19,7 @@ import (
 )
 
 // maxReply bounds a reply's header and its body, in bytes.
-const maxReply = 16 << 10
+const maxReply = 256 << 10
 
 // server is the agent's client of pam/api.
 type server struct {
@@ -50,9 +50,9 @@ func (s *server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	peer, err := socket.PeerUID(conn)
-	if err == nil && peer != 0 && peer != folder.Uid && int(peer) != os.Geteuid() {
-		err = fmt.Errorf("uid %d listens there, but does not own the socket's folder", peer)
+	peer, err := socket.Peer(conn)
+	if err == nil && peer.Uid != 0 && peer.Uid != folder.Uid && int(peer.Uid) != os.Geteuid() {
+		err = fmt.Errorf("uid %d listens there, but does not own the socket's folder", peer.Uid)
 	}
 	if err != nil {
 		return nil, errors.Join(err, conn.Close())
@@ -60,18 +60,29 @@ func (s *server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return conn, nil
 }
 
-// call returns a well-formed reply, or an error that quotes nothing of the
-// reply's body, in case the server echoed an answer.
-func (s *server) call(ctx context.Context, path string, message any) (api.Reply, error) {
+// Call decodes the server's reply, or returns an error that quotes nothing of it,
+// in case the server echoed an answer.
+func (s *server) Call(ctx context.Context, path string, message, reply any) error {
 	body, err := s.post(ctx, path, message)
 	if err != nil {
-		return api.Reply{}, fmt.Errorf("the server at %s: %w\nhint: check that `tacit serve` is running, and read its log", s.socket, err)
+		return fmt.Errorf("the server at %s: %w\nhint: check that `tacit serve` is running, and read its log", s.socket, err)
 	}
-	var reply api.Reply
-	if len(body) > maxReply || json.Unmarshal(body, &reply) != nil || !wellFormed(reply) {
-		return api.Reply{}, fmt.Errorf("the server at %s sent a malformed reply\nhint: run the same release as agent and server", s.socket)
+	if len(body) > maxReply || json.Unmarshal(body, reply) != nil {
+		return s.malformed()
 	}
-	return reply, nil
+	return nil
+}
+
+func (s *server) malformed() error {
+	return fmt.Errorf("the server at %s sent a malformed reply\nhint: run the same release as agent and server", s.socket)
+}
+
+// call returns a well-formed reply about a PAM request.
+func (s *server) call(ctx context.Context, path string, message any) (reply api.Reply, err error) {
+	if err = s.Call(ctx, path, message, &reply); err == nil && !wellFormed(reply) {
+		err = s.malformed()
+	}
+	return reply, err
 }
 
 func (s *server) post(ctx context.Context, path string, message any) ([]byte, error) {

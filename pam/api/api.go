@@ -3,11 +3,22 @@
 // from a message.
 package api
 
-// The two calls, both POST. Each is answered with status 200 and a [Reply]; any
-// other status means that the server could not decide.
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/desktop"
+)
+
+// The calls are all POST, and are answered with status 200. Any other
+// status means that the server could not decide.
 const (
 	BeginPath  = "/v1/pam/begin"
 	AnswerPath = "/v1/pam/answer"
+
+	EvidencePath = "/v1/desktop/evidence"
+	DesktopPath  = "/v1/desktop"
 )
 
 // Begin describes one call of pam_authenticate.
@@ -21,6 +32,20 @@ type Begin struct {
 	// RemoteHost and TTY are PAM_RHOST and PAM_TTY, and may be empty.
 	RemoteHost string `json:"remote_host"`
 	TTY        string `json:"tty"`
+
+	// Seat is the caller's own desktop, if it is at one. Tainted says that a remote
+	// session might have started the caller, so that only a fallback factor counts.
+	Seat    *desktop.Seat `json:"seat,omitempty"`
+	Tainted bool          `json:"tainted,omitempty"`
+	// Locked is User's graphical session, if there is one to unlock.
+	Locked *desktop.Seat `json:"locked,omitempty"`
+	// Unprivileged says that the caller runs as User, as screen lockers do.
+	Unprivileged bool `json:"unprivileged,omitempty"`
+}
+
+// IsUnlock reports whether the request would open a session that exists.
+func (b Begin) IsUnlock(unlockServices []string) bool {
+	return slices.Contains(unlockServices, strings.ToLower(b.Service)) && (b.Unprivileged || b.Locked != nil && b.RemoteHost == "")
 }
 
 // Answer is what the person typed at the prompt.
@@ -50,4 +75,33 @@ type Reply struct {
 	Request string `json:"request,omitempty"`
 	// Link is the one in Prompt, if a phone can reach it, for a QR code.
 	Link string `json:"link,omitempty"`
+	// Vouched is the seat at which a fallback factor has just passed.
+	Vouched *desktop.Seat `json:"vouched,omitempty"`
+}
+
+// Evidence is a few seconds from one pointing device. It is answered with a [Desktop].
+type Evidence struct {
+	Seat   desktop.Seat   `json:"seat"`
+	Device desktop.Device `json:"device"`
+	// Events are in the plugin protocol's encoding, and Age is that of the last.
+	Events []byte        `json:"events"`
+	Age    time.Duration `json:"age_ns"`
+}
+
+// DesktopCall asks how a seat stands, after doing what else it says.
+type DesktopCall struct {
+	Seat   desktop.Seat    `json:"seat"`
+	Action *desktop.Action `json:"action,omitempty"`
+	// Unheeded says how the desktop failed to stay locked after an alarm.
+	Unheeded string `json:"unheeded,omitempty"`
+}
+
+// Desktop is how a seat stands.
+type Desktop struct {
+	desktop.Order
+	// The rest answers a [DesktopCall] alone. Problem says why its action was refused.
+	Problem string         `json:"problem,omitempty"`
+	Status  desktop.Status `json:"status,omitzero"`
+	// UnlockServices are for the host to remember, for when the server is down.
+	UnlockServices []string `json:"unlock_services,omitempty"`
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/tacit-auth/tacit/core/account"
 	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/core/enginetest"
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/store"
@@ -21,16 +23,23 @@ import (
 
 type agent struct {
 	*enginetest.Engine
-	host string
+	host, configText string
 }
 
-func (a agent) post(path string, call any) (reply api.Reply) {
+func (a agent) call(path string, call, reply any) {
+	c, err := config.Parse("tacit.toml", []byte(a.configText))
+	a.Check(err)
 	body, err := json.Marshal(call)
 	a.Check(err)
 	w := httptest.NewRecorder()
-	(&server.Server{Challenges: a.Challenges, Policy: a.Policy, Issuer: "https://tacit.example", Host: a.host}).Handler().
+	desktops := &desktop.Desktops{Store: a.Store, Profiles: a.Challenges.Profiles, Config: c.Desktop, Policy: append(c.Policy, a.Policy...), Host: a.host}
+	(&server.Server{Challenges: a.Challenges, Issuer: "https://tacit.example", Desktops: desktops}).Handler().
 		ServeHTTP(w, httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body)))
-	a.Check(json.Unmarshal(w.Body.Bytes(), &reply))
+	a.Check(json.Unmarshal(w.Body.Bytes(), reply))
+}
+
+func (a agent) post(path string, call any) (reply api.Reply) {
+	a.call(path, call, &reply)
 	return reply
 }
 
@@ -48,7 +57,7 @@ func (a agent) follow(prompt api.Reply) *enginetest.Page {
 
 func setUp(t *testing.T) (agent, *enginetest.Person) {
 	t.Parallel()
-	a := agent{enginetest.New(t), enginetest.Host}
+	a := agent{Engine: enginetest.New(t), host: enginetest.Host}
 	return a, a.Enrol("owner", "laptop")
 }
 
@@ -82,7 +91,7 @@ func TestEveryFirstVerdictIsAuditedWithItsReason(t *testing.T) {
 
 func TestAUnixNameMeansNothingOnAnotherHost(t *testing.T) {
 	a, owner := setUp(t)
-	other := agent{a.Engine, "elsewhere"}
+	other := agent{Engine: a.Engine, host: "elsewhere"}
 	want(t, other.begin("owner").Verdict, api.NoFactor)
 	want(t, other.answer(a.begin("owner"), owner.Code()), api.Deny)
 }

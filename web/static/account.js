@@ -8,7 +8,7 @@ import { makePasskey } from "./passkey.js";
 /**
  * @typedef {import("./page.js").Kind} Kind
  * @typedef {{kind: Kind, free: boolean, progress: number}} Learning
- * @typedef {{id: string, here: boolean, kind: Kind, pairedAt: string, profiles: Learning[]}} Device
+ * @typedef {{id: string, here: boolean, host?: string, name?: string, kind: Kind, pairedAt: string, profiles: Learning[]}} Device
  * @typedef {import("./factors.js").FactorView & {
  *   consents: boolean, canAddPasskey: boolean, devices: Device[],
  *   factors: {totp: boolean, recovery_codes: number, upstream: boolean},
@@ -84,15 +84,16 @@ function factorItems() {
 
 /** @param {Learning} profile */
 function describe({ kind, free, progress }) {
-  const what = `${kind === "touchscreen" ? "Touch" : "Pointer"} ${free ? "while browsing" : "in tasks"}`;
+  const what = `${kind === "touchscreen" ? "Touch" : "Pointer"} ${free ? "in ordinary use" : "in tasks"}`;
   return `${what}: ${progress < 1 ? `${Math.floor(progress * 100)}% learnt` : "learnt"}`;
 }
 
 /** @param {Device} device */
-function deviceItem({ id, here, kind, pairedAt, profiles }) {
-  const title = here ? "This browser" : kind === "touchscreen" ? "A phone or tablet" : "Another browser";
+function deviceItem({ id, here, host, name, kind, pairedAt, profiles }) {
+  const browser = here ? "This browser" : kind === "touchscreen" ? "A phone or tablet" : "Another browser";
+  const title = host ? `${name} on ${host}` : browser;
   const learnt = profiles.length > 0 ? profiles.map(describe) : ["Nothing learnt"];
-  const Remove = ifSure(`Tacit forgets that browser, and what it learnt there. ${SIGNS_OUT}`, "unpair", id);
+  const Remove = ifSure(`Tacit forgets that device, and what it learnt from it. ${SIGNS_OUT}`, "unpair", id);
   const Retrain = ifSure("Tacit forgets what it learnt in this browser, and learns it afresh.", "retrain");
   const actions = here && profiles.length > 0 ? { Retrain, Remove } : /** @type {{}} */ ({ Remove });
   return item(title, [`Paired ${when(pairedAt)}`, ...learnt], actions);

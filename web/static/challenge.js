@@ -28,7 +28,7 @@ const WHY = {
   "codes-only": "Movement does not count for this request.",
   teaching: "Tacit learns only after you have confirmed that it is you.",
   managing: "Your account page opens once you have confirmed that it is you.",
-  alarmed: "The browsing here stopped looking like yours, so movement does not count until you have confirmed.",
+  alarmed: "The movement here stopped looking like yours, so movement does not count until you have confirmed.",
   strong: "This request needs a passkey, unlocked with its PIN, your fingerprint or your face.",
 };
 

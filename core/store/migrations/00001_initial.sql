@@ -77,9 +77,24 @@ CREATE TABLE sources (
     free         INTEGER NOT NULL, -- ordinary use, as against answering a task
     alarmed      INTEGER NOT NULL,
     paired_at    INTEGER NOT NULL,
+    host         TEXT NOT NULL, -- this and the rest are for a desktop's pointing device
+    name         TEXT NOT NULL,
+    active_ns    INTEGER NOT NULL DEFAULT 0,
+    alarms       REAL NOT NULL DEFAULT 0,
+    armed        INTEGER NOT NULL DEFAULT 0,
     UNIQUE (device, user_id, capture_kind, free)
 ) STRICT;
 CREATE INDEX sources_by_user ON sources (user_id);
+
+CREATE TABLE desktops (
+    user_id      TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    host         TEXT NOT NULL,
+    consent      TEXT NOT NULL,
+    consented_at INTEGER NOT NULL,
+    paused_until INTEGER NOT NULL,
+    alarmed      INTEGER NOT NULL,
+    PRIMARY KEY (user_id, host)
+) STRICT;
 
 CREATE TABLE tries (
     id        TEXT PRIMARY KEY,

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/pam/agent"
+	"github.com/tacit-auth/tacit/pam/seat"
+)
+
+// console is a person at a terminal, and the agent of their host.
+type console struct {
+	cmd    *cobra.Command
+	input  *bufio.Scanner
+	socket string
+	// account is empty for the caller's own.
+	account string
+}
+
+func consoleCommand(use, short string, run func(*console) error) *cobra.Command {
+	c := &console{}
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		c.cmd, c.input = cmd, bufio.NewScanner(cmd.InOrStdin())
+		return run(c)
+	}}
+	cmd.Flags().StringVar(&c.socket, "socket", agent.CommandSocket(pamSocket), "reach the host agent at `PATH`")
+	root.AddCommand(cmd)
+	return cmd
+}
+
+func init() {
+	var asJSON bool
+	consoleCommand("status", "Show how far Tacit has learnt your desktop, and whether it trusts it now", func(c *console) error {
+		standing, err := c.send(nil)
+		if err == nil && asJSON {
+			return json.NewEncoder(c.cmd.OutOrStdout()).Encode(standing)
+		} else if err == nil {
+			printStanding(c.cmd.OutOrStdout(), standing)
+		}
+		return err
+	}).Flags().BoolVar(&asJSON, "json", false, "print JSON")
+
+	consoleCommand("learn", "Give a code, so that Tacit learns from your work and adopts the attached pointing devices", func(c *console) error {
+		standing, err := c.send(nil)
+		if err != nil {
+			return err
+		}
+		var action desktop.Action
+		if !standing.Consents && standing.User != "" {
+			if agreed, err := c.consent(); err != nil || !agreed {
+				return errors.Join(err, errors.New("without your agreement, Tacit does not watch this desktop"))
+			}
+			action.Consent = desktop.ConsentVersion
+		}
+		return c.act(action)
+	})
+
+	var action desktop.Action
+	pause := consoleCommand("pause", "Give a code, so that Tacit stops watching your desktop", func(c *console) error {
+		if action.Pause <= 0 {
+			return errors.New("--for must be a time, such as 30m or 8h")
+		}
+		return c.act(action)
+	})
+	pause.Flags().DurationVar(&action.Pause, "for", time.Hour, "how long, as a `DURATION` of a week at most; tacit learn ends it early")
+	pause.Flags().BoolVar(&action.Erase, "erase", false, "for good: withdraw your agreement, and erase this desktop's profiles")
+	pause.MarkFlagsMutuallyExclusive("for", "erase")
+}
+
+func (c *console) send(action *desktop.Action) (seat.Standing, error) {
+	return agent.Command{Account: c.account, Action: action}.Send(c.cmd.Context(), c.socket)
+}
+
+func (c *console) say(format string, args ...any) { fmt.Fprintf(c.cmd.OutOrStdout(), format, args...) }
+
+// ask gives up at Ctrl-C, which the program has taken over from the terminal.
+func (c *console) ask(question string) (string, error) {
+	c.say("%s", question)
+	scanned := make(chan bool, 1)
+	go func() { scanned <- c.input.Scan() }()
+	select {
+	case ok := <-scanned:
+		if ok {
+			return strings.TrimSpace(c.input.Text()), nil
+		}
+	case <-c.cmd.Context().Done():
+	}
+	c.say("\n")
+	return "", errors.New("no answer was given")
+}
+
+func (c *console) consent() (bool, error) {
+	for c.say("%s\n", desktop.ConsentText); ; {
+		answer, err := c.ask("May Tacit learn how you move? [y/n] ")
+		if answer = strings.ToLower(answer); err != nil || answer == "n" || answer == "no" {
+			return false, err
+		} else if answer == "y" || answer == "yes" {
+			return true, nil
+		}
+	}
+}
+
+// act asks for a code, unless the action has one.
+func (c *console) act(action desktop.Action) (err error) {
+	if action.Code == "" {
+		if action.Code, err = c.ask("One-time code or recovery code: "); err != nil {
+			return err
+		}
+	}
+	standing, err := c.send(&action)
+	if err == nil && standing.Problem != "" {
+		err = errors.New(standing.Problem)
+	}
+	if err == nil {
+		printStanding(c.cmd.OutOrStdout(), standing)
+	}
+	return err
+}
+
+func printStanding(w io.Writer, s seat.Standing) {
+	clock := func(t time.Time) string { return t.Local().Format("Mon 15:04:05") }
+	line := func(name, format string, args ...any) {
+		fmt.Fprintf(w, "%-10s%s\n", name, fmt.Sprintf(format, args...))
+	}
+	switch {
+	case s.User == "":
+		line("Watching", "no: this account is linked to no user. Run `sudo tacit setup`")
+		return
+	case !s.Consents:
+		line("Watching", "no. `tacit learn` starts it")
+		return
+	case !s.PausedUntil.IsZero():
+		line("Watching", "paused until %s. `tacit learn` ends the pause", clock(s.PausedUntil))
+	case !s.Watched:
+		line("Watching", "no: %s is suspended, or exempt by policy", s.User)
+	default:
+		line("Watching", "yes, as %s, in %s mode", s.User, s.Mode)
+	}
+	switch {
+	case s.Alarmed:
+		line("Trust", "none: there was an alarm, which only a code clears")
+	case s.Logind != "":
+		line("Trust", "none: logind cannot be reached: %s", s.Logind)
+	case !s.Here:
+		line("Trust", "none: this terminal is not at your desktop, or a remote session of yours is open")
+	case s.Tainted:
+		line("Trust", "none in this terminal until your next code: there has been a remote session or a restart")
+	case !s.CoveredUntil.IsZero():
+		line("Trust", "your last code holds until %s", clock(s.CoveredUntil))
+	case !s.TrustedUntil.IsZero():
+		line("Trust", "your movement matches, which holds until %s if you stop", clock(s.TrustedUntil))
+	default:
+		line("Trust", "none at the moment")
+	}
+	if !s.LearningUntil.IsZero() {
+		line("Learning", "until you lock the screen, or until %s if you stop now", clock(s.LearningUntil))
+	} else if s.Here {
+		line("Learning", "not now. `tacit learn` starts it")
+	}
+	for _, d := range s.Devices {
+		line("Device", "%q (%s): %s", d.Name, d.Kind, describeLearnt(d))
+	}
+	if s.Here {
+		line("Attached", "%q", s.Attached)
+	}
+}
+
+func describeLearnt(d desktop.Learnt) string {
+	if d.Progress < 1 {
+		return fmt.Sprintf("%.0f%% learnt", 100*d.Progress)
+	}
+	text := "learnt; can lock"
+	if !d.Armed {
+		text = fmt.Sprintf("learnt; no locks yet (%.0f false alarms in %.1f of at least %.1f active hours)", d.Alarms, d.Active.Hours(), d.Probation.Hours())
+	}
+	if !d.Grants {
+		text += "; stands in for no code until desktop.grant_from lists its kind"
+	}
+	return text
+}

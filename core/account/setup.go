@@ -1,0 +1,43 @@
+package account
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/factor"
+	"github.com/tacit-auth/tacit/core/store"
+)
+
+// HasFactor reports whether a Unix account is linked to a user who has a fallback factor.
+func HasFactor(tx *store.Tx, unix store.UnixAccount) (bool, error) {
+	user, err := tx.UserOf(unix)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	factors, err := tx.Factors(user.ID)
+	return factors.Any(), err
+}
+
+// SetUp is an invitation at the admin's own terminal. It gives the user of a Unix
+// account, whom it adds if need be, a TOTP secret whose steps up to spent are used,
+// and returns their recovery codes.
+func SetUp(tx *store.Tx, unix store.UnixAccount, secret string, spent int64) ([]string, error) {
+	user, err := tx.UserOf(unix)
+	if errors.Is(err, store.ErrNotFound) {
+		if _, err := tx.UserNamed(unix.Name); err == nil {
+			return nil, fmt.Errorf("there is a user %s, who is not linked to this account\nhint: if it is theirs, run tacit user set %[1]s --unix %[1]s", unix.Name)
+		}
+		if user, err = FindOrAdd(tx, unix.Name); err == nil {
+			err = Link(tx, user, Links{Unix: []store.UnixAccount{unix}})
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	codes, err := factor.NewRecoveryCodes(tx, user.ID)
+	return codes, errors.Join(err, tx.AddTOTP(user.ID, secret, spent), tx.DeleteTickets(user.ID),
+		tx.Audit(audit.Record{Event: audit.FactorAdded, User: user.Name, Reason: "set up TOTP and recovery codes at an admin's terminal"}))
+}

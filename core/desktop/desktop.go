@@ -1,0 +1,181 @@
+// Package desktop decides what the use of a host's own pointing devices shows:
+// trust, which stands in for a code, or an alarm, which locks the screen.
+package desktop
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/freeuse"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/profile"
+	"github.com/tacit-auth/tacit/core/scoring"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// Service is what a policy calls the watching of desktops.
+const Service = "desktop"
+
+var bounds = freeuse.Bounds{Life: 4 * time.Hour, Pause: 10 * time.Minute}
+
+// Desktops watches those of one host.
+type Desktops struct {
+	Store    *store.Store
+	Profiles *profile.Keeper
+	Config   config.Desktop
+	Policy   policy.Policy
+	Host     string
+}
+
+// Device is a pointing device.
+type Device struct {
+	// ID stays the same when it is plugged in again.
+	ID   string          `json:"id"`
+	Name string          `json:"name"`
+	Kind sdk.CaptureKind `json:"kind"`
+}
+
+// Seat is what the host knows of a local session.
+type Seat struct {
+	// Account is the session's Unix account, and Groups are its groups.
+	Account string   `json:"account"`
+	Groups  []string `json:"groups"`
+	// Stint names one unbroken stretch of its use. It changes at a lock, a suspend or
+	// a switch of user, and with it everything that was known of the person there.
+	// It is empty for someone who is at no seat.
+	Stint string `json:"stint"`
+	// Attached are the ids of the seat's pointing devices.
+	Attached []string `json:"attached"`
+	// Unjudged are those that were used since the server last heard of them.
+	Unjudged []Device `json:"unjudged"`
+}
+
+// stint is what is known of the person at a seat.
+type stint struct {
+	Window freeuse.Window `json:"window"`
+	// Adoptable were attached when the window opened.
+	Adoptable    []string  `json:"adoptable"`
+	CoveredUntil time.Time `json:"covered_until,omitzero"`
+	// Device is the last that was used, and the only one that can be trusted.
+	Device       string    `json:"device"`
+	TrustedUntil time.Time `json:"trusted_until,omitzero"`
+	// Stranger is the last device that was logged as not adopted.
+	Stranger string `json:"stranger,omitempty"`
+}
+
+const stints store.Kind[stint] = "desktop stint"
+
+const stintLife = 24 * time.Hour
+
+// Visit is one seat within one transaction.
+type Visit struct {
+	*Desktops
+	Seat
+	// User is the zero value for an account that is linked to nobody.
+	User store.User
+
+	tx   *store.Tx
+	rule policy.Rule
+	// desktop is the zero value for someone who has not opted in.
+	desktop store.Desktop
+	ticket  *store.Ticket[stint]
+	*stint
+}
+
+// Visit reads what is known of a seat.
+func (d *Desktops) Visit(tx *store.Tx, seat Seat) (v *Visit, err error) {
+	v = &Visit{Desktops: d, Seat: seat, tx: tx}
+	if v.User, err = tx.UserOf(store.UnixAccount{Name: seat.Account, Host: d.Host}); err == nil {
+		v.desktop, err = tx.Desktop(v.User.ID, d.Host)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	v.rule = d.Policy.For(policy.Request{Service: Service, User: v.User.Name, Groups: v.User.Groups, UnixUser: seat.Account, UnixGroups: seat.Groups})
+	token := d.Host + " " + v.User.ID + " " + seat.Stint
+	if v.ticket, err = stints.Get(tx, token); errors.Is(err, store.ErrNotFound) {
+		v.ticket, err = &store.Ticket[stint]{Token: token, UserID: v.User.ID}, nil
+	}
+	if err == nil {
+		v.stint = &v.ticket.State
+	}
+	return v, err
+}
+
+func (v *Visit) save() error {
+	if v.Stint == "" {
+		return nil
+	}
+	v.ticket.Expires = v.tx.Now.Add(stintLife)
+	return errors.Join(stints.Delete(v.tx, v.ticket.Token), stints.Add(v.tx, v.ticket))
+}
+
+func (v *Visit) record(r audit.Record) error {
+	r.User, r.Policy = v.User.Name, v.rule.Name
+	r.Request = audit.Request{ID: store.NewID(), Service: Service, Host: v.Host, Account: audit.Plain(v.Account)}
+	return v.tx.Audit(r)
+}
+
+// Watched reports whether the seat's pointing devices may be read.
+func (v *Visit) Watched() bool {
+	return v.desktop.Consent == ConsentVersion && !v.User.Suspended && v.rule.Mode != policy.Exempt && !v.tx.Now.Before(v.desktop.PausedUntil)
+}
+
+// Alarmed reports whether only a fallback factor will do on this host's desktop.
+func (v *Visit) Alarmed() bool { return v.desktop.Alarmed }
+
+// Vouch notes that a fallback factor has passed at the seat.
+func (v *Visit) Vouch() error {
+	if v.desktop.Consent == "" {
+		return nil
+	}
+	now := v.tx.Now
+	v.desktop.Alarmed = false
+	v.Window, v.Adoptable, v.Stranger = freeuse.Window{Vouched: now, Active: now}, v.Attached, ""
+	v.CoveredUntil = now.Add(v.Config.Cover.Duration)
+	return errors.Join(v.tx.SaveDesktop(v.desktop), v.save())
+}
+
+// StandsIn returns why the seat can stand in for a code under a rule, or "".
+func (v *Visit) StandsIn(rule policy.Rule) (reason string, err error) {
+	if !v.Watched() || v.Alarmed() {
+		return "", nil
+	}
+	trusted := v.tx.Now.Before(v.TrustedUntil)
+	for _, device := range v.Unjudged {
+		if _, err := v.source(device); errors.Is(err, store.ErrNotFound) && !v.adoptable(device) {
+			return "", nil
+		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return "", err
+		}
+		trusted = trusted && device.ID == v.stint.Device
+	}
+	if v.tx.Now.Before(v.CoveredUntil) {
+		return "a fallback factor has just passed at this desktop", nil
+	}
+	// Trust was judged under the desktop's rule, which must be at least as strict.
+	heeded := rule.Plugins == nil || v.rule.Plugins != nil && !slices.ContainsFunc(v.rule.Plugins, func(p string) bool { return !rule.Heeds(p) })
+	if !trusted || !heeded || rule.FalseAccept < v.rule.FalseAccept {
+		return "", nil
+	}
+	if tries, err := v.tx.Tries(v.User.ID); err != nil || len(tries) >= scoring.Tries {
+		return "", err
+	}
+	return "recent movement at this desktop matched", nil
+}
+
+func (v *Visit) deviceKey(device Device) string { return v.Host + "/" + device.ID }
+
+func (v *Visit) source(device Device) (store.Source, error) {
+	return v.tx.FreeSource(v.User.ID, v.deviceKey(device), device.Kind)
+}
+
+// adoptable keeps a device that was plugged in after the fallback factor, and one
+// that its owner does not go on to use, from being adopted by it.
+func (v *Visit) adoptable(device Device) bool {
+	return v.tx.Now.Before(v.Window.Until(bounds)) && slices.Contains(v.Adoptable, device.ID)
+}

@@ -1,0 +1,179 @@
+package desktop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/freeuse"
+	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/core/lock"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/scoring"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// Evidence is a few seconds from one device.
+type Evidence struct {
+	Seat
+	Device Device
+	Events sdk.Events
+	// Age is that of its last event.
+	Age time.Duration
+}
+
+// Order is what the host is to do.
+type Order struct {
+	// Watch says whether to read the seat's devices.
+	Watch bool `json:"watch"`
+	// Alarmed is for the host to remember, and Lock says to lock the session now.
+	Alarmed bool `json:"alarmed"`
+	Lock    bool `json:"lock,omitempty"`
+}
+
+// Order returns the standing order.
+func (v *Visit) Order() Order { return Order{Watch: v.Watched(), Alarmed: v.Alarmed()} }
+
+// Submit judges a piece, or learns from it.
+func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err error) {
+	if !slices.Contains(config.DesktopKinds, e.Device.Kind) || e.Stint == "" {
+		return order, refusal.New("The evidence is from no seat, or of no desktop's capture kind.")
+	}
+	if err := freeuse.Check(e.Device.Kind, e.Events); err != nil {
+		return order, err
+	}
+	var track *freeuse.Track
+	piece := freeuse.Piece{Events: e.Events, Trust: d.grants(e.Device.Kind), AnyKind: slices.Contains(d.Config.GrantFrom, e.Device.Kind)}
+	step := func(do func(*Visit) (locks bool, err error)) error {
+		return d.Store.Write(ctx, func(tx *store.Tx) error {
+			v, err := d.Visit(tx, e.Seat)
+			if err != nil {
+				return err
+			}
+			if order = v.Order(); !order.Watch {
+				track = nil
+				return nil
+			}
+			locks, err := do(v)
+			order.Alarmed, order.Lock = v.Alarmed(), locks
+			return errors.Join(err, v.save())
+		})
+	}
+
+	if err := step(func(v *Visit) (locks bool, err error) {
+		source, err := v.adopt(e.Device)
+		if errors.Is(err, store.ErrNotFound) {
+			return v.meetStranger(e.Device)
+		} else if err != nil {
+			return false, err
+		}
+		if piece.Afresh = v.stint.Device != e.Device.ID; piece.Afresh {
+			v.stint.Device, v.TrustedUntil = e.Device.ID, time.Time{}
+		}
+		piece.Vouched = v.Window.Touch(v.tx.Now, bounds)
+		track, err = freeuse.Load(v.tx, d.Profiles, source, v.rule)
+		return false, err
+	}); err != nil || track == nil {
+		return order, err
+	}
+	result, err := track.Feed(ctx, piece)
+	if err != nil {
+		return order, err
+	}
+	err = step(func(v *Visit) (locks bool, err error) {
+		if v.TrustedUntil = (time.Time{}); result.Trusted {
+			v.TrustedUntil = v.tx.Now.Add(lock.Lapse - e.Age)
+		}
+		if err := errors.Join(track.Save(v.tx), v.keepRecord(track, result)); err != nil || result.Alarm == nil {
+			return false, err
+		}
+		return v.alarm(track.Source, result.Alarm, "the movement stopped looking like the owner's")
+	})
+	return order, err
+}
+
+// grants reports whether a match on a capture kind can count. A plugin's
+// calibration for touchscreens is one for phones.
+func (d *Desktops) grants(kind sdk.CaptureKind) bool {
+	return slices.Contains(d.Config.GrantFrom, kind) || kind != sdk.Touchscreen &&
+		slices.ContainsFunc(d.Profiles.For(kind), func(p scoring.Plugin) bool { return slices.Contains(p.Description().CaptureKinds, kind) })
+}
+
+// adopt returns a device's source, which it makes if a fallback factor vouches for that.
+func (v *Visit) adopt(device Device) (store.Source, error) {
+	source, err := v.source(device)
+	if !errors.Is(err, store.ErrNotFound) || !v.adoptable(device) {
+		return source, err
+	}
+	source = store.Source{
+		ID: store.NewID(), UserID: v.User.ID, Device: v.deviceKey(device), CaptureKind: device.Kind, Free: true, PairedAt: v.tx.Now,
+		Host: v.Host, Name: audit.Plain(device.Name),
+	}
+	return source, errors.Join(v.tx.AddSource(source),
+		v.record(audit.Record{Event: audit.Adopted, Source: source.ID, Reason: "a fallback factor adopted " + source.Name}))
+}
+
+// doubt forgets all that spoke for the person at the seat.
+func (v *Visit) doubt() { *v.stint = stint{Stranger: v.Stranger} }
+
+func (v *Visit) meetStranger(device Device) (locks bool, err error) {
+	if v.doubt(); v.Stranger == device.ID {
+		return false, nil
+	}
+	v.Stranger = device.ID
+	reason := audit.Plain(device.Name) + " was used, and is not adopted"
+	if v.rule.LockOnNewDevice {
+		return v.alarm(store.Source{Record: store.Record{Armed: true}}, nil, reason)
+	}
+	return false, v.record(audit.Record{Event: audit.Judged, Behaviour: &fusion.Fused{Outcome: fusion.Unenrolled}, Reason: reason})
+}
+
+func (v *Visit) alarm(source store.Source, evidence *fusion.Fused, reason string) (locks bool, err error) {
+	v.doubt()
+	r := audit.Record{Event: audit.Alarm, Source: source.ID, Behaviour: evidence, Reason: reason}
+	switch {
+	case !source.Record.Armed:
+		r.Reason += "; no lock, as this device's false locks are still being counted"
+	case v.rule.Mode != policy.Enforce:
+		r.Would, r.Reason = audit.Locked, reason+"; observe mode: enforcing would have locked the session"
+	default:
+		r.Event, v.desktop.Alarmed, locks = audit.Locked, true, true
+	}
+	return locks, errors.Join(v.tx.SaveDesktop(v.desktop), v.record(r))
+}
+
+// keepRecord counts a source's alarms as false ones until their rate meets the
+// policy. From then on they lock, until a new model makes that rate unknown again.
+func (v *Visit) keepRecord(track *freeuse.Track, result freeuse.Result) error {
+	source := track.Source
+	r, probation := &source.Record, v.Config.Probation.Duration
+	if track.Panel.Outdated {
+		*r = store.Record{}
+	} else if r.Armed {
+		return nil
+	}
+	if r.Active += result.Judged; result.Alarm != nil {
+		r.Alarms++
+	}
+	// The older half fades, so that a profile which has improved can still pass.
+	if r.Active > 4*max(probation, lock.WorkingDay) {
+		r.Active, r.Alarms = r.Active/2, r.Alarms/2
+	}
+	r.Armed = r.Active >= probation && r.Alarms <= v.rule.FalseLocks*r.Active.Hours()/lock.WorkingDay.Hours()
+	if err := v.tx.SaveRecord(source); err != nil || !r.Armed {
+		return err
+	}
+	return v.record(audit.Record{Event: audit.Armed, Source: source.ID,
+		Reason: fmt.Sprintf("%.0f alarms in %.1f active hours meet the policy, so %s can lock", r.Alarms, r.Active.Hours(), source.Name)})
+}
+
+// Unheeded logs that the desktop did not stay locked after an alarm.
+func (v *Visit) Unheeded(how string) error {
+	return v.record(audit.Record{Event: audit.Unheeded, Reason: audit.Plain(how)})
+}

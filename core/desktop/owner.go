@@ -1,0 +1,141 @@
+package desktop
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/factor"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// ConsentText changes in substance only with a new ConsentVersion.
+const (
+	ConsentVersion = "1"
+	ConsentText    = `Tacit can recognise you by the way you use this computer's mouse, touchpad or
+touchscreen. That is biometric data, and it is your choice.
+- It reads their movement and buttons while your session is open. It never reads
+  the keyboard, or anything on the screen.
+- It keeps your profile, and the recordings behind it, encrypted on its server.
+  It learns only in the hours after you gave a code, and drops the rest once checked.
+- It may lock the screen when the movement does not look like yours. A code unlocks it.
+- "tacit pause" stops it for a while, and "tacit pause --erase" for good.`
+
+	// MaxPause keeps a pause from being forgotten.
+	MaxPause = 7 * 24 * time.Hour
+)
+
+// Action is something that the owner does, with a fallback factor.
+type Action struct {
+	Code string `json:"code"`
+	// Consent is the version of the text that was just agreed to, if one was.
+	Consent string `json:"consent,omitempty"`
+	// With neither of these it opens a learning window.
+	Pause time.Duration `json:"pause,omitempty"`
+	Erase bool          `json:"erase,omitempty"`
+}
+
+// Act returns why it refuses, if it does. The transaction must be kept then too.
+func (v *Visit) Act(a Action) (problem string, err error) {
+	learns := a.Pause == 0 && !a.Erase
+	switch {
+	case v.User.ID == "":
+		return "This account is linked to no user of Tacit. Run `sudo tacit setup`, or ask your admin for an invitation.", nil
+	case v.User.Suspended:
+		return "You are suspended. Ask your admin.", nil
+	case a.Pause < 0 || a.Pause > MaxPause:
+		return "A pause lasts a week at most.", nil
+	case learns && v.Stint == "":
+		return "Tacit learns only at the desktop itself, and not while a remote session of yours is open.", nil
+	case learns && v.rule.Mode == policy.Exempt:
+		return "The policy exempts this desktop from being watched.", nil
+	case v.desktop.Consent != ConsentVersion && (learns && a.Consent != ConsentVersion || !learns && v.desktop.Consent == ""):
+		return "Tacit does not watch this desktop. `tacit learn` starts that.", nil
+	}
+	result, err := factor.Check(v.tx, v.User.ID, a.Code, factor.Desktop)
+	if err != nil {
+		return "", err
+	}
+	if result.Refusal != "" {
+		return result.Refusal, v.record(audit.Record{Event: audit.Failed, Reason: result.Refusal})
+	}
+	by := "a " + string(result.Kind) + " "
+	switch {
+	case a.Erase:
+		return "", errors.Join(v.tx.DeleteDesktops(v.User.ID, v.Host), v.tx.DeleteTickets(v.User.ID),
+			v.record(audit.Record{Event: audit.Erased, Reason: by + "withdrew consent, and erased this desktop's profiles"}))
+	case !learns:
+		v.desktop.PausedUntil, v.desktop.Alarmed = v.tx.Now.Add(a.Pause), false
+		v.doubt()
+		return "", errors.Join(v.tx.SaveDesktop(v.desktop), v.save(), v.record(audit.Record{Event: audit.Paused, Reason: by + "paused watching for " + a.Pause.String()}))
+	case v.desktop.Consent != ConsentVersion:
+		v.desktop = store.Desktop{UserID: v.User.ID, Host: v.Host, Consent: ConsentVersion, ConsentedAt: v.tx.Now}
+		err = v.record(audit.Record{Event: audit.Consented, Reason: "agreed to the desktop's consent text " + ConsentVersion})
+	}
+	v.desktop.PausedUntil = time.Time{}
+	return "", errors.Join(err, v.Vouch(), v.record(audit.Record{Event: audit.Passed, Reason: by + "opened a learning window"}))
+}
+
+// Status is what the owner may know. Like a challenge's page, it holds no score.
+type Status struct {
+	User     string      `json:"user"`
+	Consents bool        `json:"consents"`
+	Mode     policy.Mode `json:"mode"`
+	Watched  bool        `json:"watched"`
+	Alarmed  bool        `json:"alarmed"`
+	// A time that has passed is left out.
+	PausedUntil   time.Time `json:"paused_until,omitzero"`
+	LearningUntil time.Time `json:"learning_until,omitzero"`
+	CoveredUntil  time.Time `json:"covered_until,omitzero"`
+	TrustedUntil  time.Time `json:"trusted_until,omitzero"`
+
+	Devices []Learnt `json:"devices"`
+}
+
+// Learnt is how far an adopted device has come.
+type Learnt struct {
+	Name string          `json:"name"`
+	Kind sdk.CaptureKind `json:"kind"`
+	// Progress goes from 0 to 1.
+	Progress float64 `json:"progress"`
+	// Grants says that its match stands in for a code.
+	Grants bool `json:"grants"`
+	store.Record
+	Probation time.Duration `json:"probation_ns"`
+}
+
+// Status describes the seat.
+func (v *Visit) Status() (Status, error) {
+	ahead := func(t time.Time) time.Time {
+		if t.After(v.tx.Now) {
+			return t
+		}
+		return time.Time{}
+	}
+	s := Status{
+		User: v.User.Name, Consents: v.desktop.Consent == ConsentVersion, Mode: v.rule.Mode, Watched: v.Watched(), Alarmed: v.Alarmed(),
+		PausedUntil: ahead(v.desktop.PausedUntil), LearningUntil: ahead(v.Window.Until(bounds)),
+		CoveredUntil: ahead(v.CoveredUntil), TrustedUntil: ahead(v.TrustedUntil), Devices: []Learnt{},
+	}
+	sources, err := v.tx.Sources(v.User.ID)
+	if err != nil {
+		return s, err
+	}
+	for _, source := range slices.DeleteFunc(sources, func(s store.Source) bool { return s.Host != v.Host }) {
+		device := Learnt{Name: source.Name, Kind: source.CaptureKind, Record: source.Record, Probation: v.Config.Probation.Duration, Grants: v.grants(source.CaptureKind)}
+		profiles, err := v.tx.Profiles(source)
+		if err != nil {
+			return s, err
+		}
+		for _, p := range profiles {
+			if device.Progress = max(device.Progress, v.Profiles.Share(p)); p.Template != nil {
+				device.Progress = 1
+			}
+		}
+		s.Devices = append(s.Devices, device)
+	}
+	return s, nil
+}

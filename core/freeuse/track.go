@@ -1,0 +1,167 @@
+// Package freeuse follows one source through ordinary use, on a desktop or in an
+// application's pages: it judges each piece, and learns in the window that a
+// fallback factor opens.
+package freeuse
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/core/lock"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/profile"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/task"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const (
+	maxPieceMs = 60_000
+	// restartMs is the pause that is put before a piece whose clock has started again,
+	// as each page's does.
+	restartMs = 5000
+	// longestGapMs keeps a sender from running the clock past what a plugin takes.
+	longestGapMs = 3_600_000
+	// life keeps a track, and so its doubt, over a night.
+	life = 24 * time.Hour
+)
+
+type state struct {
+	Basis  string      `json:"basis"`
+	Stream lock.Stream `json:"stream"`
+	// ClockMs is the time of the last event, and OffsetMs what is added to the sender's.
+	ClockMs  float64 `json:"clock_ms"`
+	OffsetMs float64 `json:"offset_ms"`
+	Lesson   lesson  `json:"lesson"`
+}
+
+const tickets store.Kind[state] = "free use"
+
+// Track is a source between two pieces. It is loaded in one transaction, fed
+// outside any, and saved in another.
+type Track struct {
+	Source store.Source
+	Panel  profile.Panel
+
+	keeper *profile.Keeper
+	rule   policy.Rule
+	now    time.Time
+	ticket *store.Ticket[state]
+	drafts []profile.Draft
+}
+
+// Load needs a transaction that can write.
+func Load(tx *store.Tx, keeper *profile.Keeper, source store.Source, rule policy.Rule) (t *Track, err error) {
+	t = &Track{Source: source, keeper: keeper, rule: rule, now: tx.Now}
+	if t.ticket, err = tickets.Get(tx, source.ID); errors.Is(err, store.ErrNotFound) {
+		t.ticket = &store.Ticket[state]{Token: source.ID, UserID: source.UserID, Expires: tx.Now}
+		err = errors.Join(tickets.Delete(tx, source.ID), tickets.Add(tx, t.ticket))
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.ticket.Expires = tx.Now.Add(life)
+	t.Panel, err = profile.NewPanel(tx, source, keeper.Heeded(source.CaptureKind, rule), nil)
+	return t, err
+}
+
+// Save returns [store.ErrChanged] if another piece came in between.
+func (t *Track) Save(tx *store.Tx) error {
+	_, err := profile.Keep(tx, t.drafts)
+	return errors.Join(err, tickets.Save(tx, t.ticket))
+}
+
+// Check refuses a piece that is malformed.
+func Check(kind sdk.CaptureKind, events sdk.Events) error {
+	stream, err := task.Stream{}.Extend(kind, events, task.MaxPiece)
+	if err == nil && stream.EndMs()-*times(events)[0] > maxPieceMs {
+		err = refusal.New("One piece of evidence may span a minute at most.")
+	}
+	return err
+}
+
+// Piece has passed [Check].
+type Piece struct {
+	Events sdk.Events
+	// Vouched is when the window that it falls into was opened, or zero outside any.
+	Vouched time.Time
+	// Trust asks whether it matches, too, and AnyKind is as in [lock.Piece].
+	Trust, AnyKind bool
+	// Afresh says that nothing before it may help towards trust.
+	Afresh bool
+}
+
+// Result is what a piece showed.
+type Result struct {
+	Alarm   *fusion.Fused
+	Trusted bool
+	// Judged is the active time in it, if there was a profile to judge it by.
+	Judged time.Duration
+}
+
+// Feed judges a piece, and learns from it if a fallback factor vouches for it.
+func (t *Track) Feed(ctx context.Context, p Piece) (r Result, err error) {
+	s := &t.ticket.State
+	if t.Panel.Outdated {
+		return r, t.keeper.Refresh(ctx, t.Source)
+	}
+	piece := s.join(p.Events)
+	piece.Kind, piece.Rule, piece.AnyKind = t.Source.CaptureKind, lock.For(t.rule.FalseLocks), p.AnyKind
+	if p.Trust {
+		piece.Rates = t.rule.Rates()
+	}
+	if s.Basis != t.Panel.Basis {
+		s.Basis, s.Stream = t.Panel.Basis, lock.Stream{Doubt: s.Stream.Doubt}
+	}
+	if p.Afresh {
+		s.Stream.Distrust()
+	}
+	if t.Panel.Enrolled() {
+		r.Alarm = s.Stream.Feed(ctx, t.Panel.Judges, piece)
+		r.Trusted, r.Judged = s.Stream.Trusted(), piece.Active
+	}
+	if r.Alarm != nil {
+		s.Lesson = lesson{} // The time before an alarm teaches nothing.
+		return r, nil
+	}
+	return r, t.learn(ctx, piece, p.Vouched)
+}
+
+// times points to those of a piece's pointer events, and then of its sensors'.
+func times(events sdk.Events) (all []*float64) {
+	for i := range events.Mouse {
+		all = append(all, &events.Mouse[i].T)
+	}
+	for i := range events.Touch {
+		all = append(all, &events.Touch[i].T)
+	}
+	for i := range events.Motion {
+		all = append(all, &events.Motion[i].T)
+	}
+	return all
+}
+
+// join puts events on the track's clock.
+func (s *state) join(events sdk.Events) lock.Piece {
+	piece, all := lock.Piece{Events: events}, times(events)
+	if gap := *all[0] + s.OffsetMs - s.ClockMs; gap < 0 {
+		s.OffsetMs += restartMs - gap
+	} else if gap > longestGapMs {
+		s.OffsetMs += longestGapMs - gap
+	}
+	for i, t := range all {
+		*t += s.OffsetMs
+		gap := lock.Gap(s.ClockMs, *t)
+		if i == 0 {
+			piece.Idle = gap
+		}
+		if gap <= lock.ActiveGap {
+			piece.Active += gap
+		}
+		s.ClockMs = max(s.ClockMs, *t)
+	}
+	return piece
+}

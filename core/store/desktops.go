@@ -1,0 +1,61 @@
+package store
+
+import "time"
+
+// Desktop is a user's agreement to be watched on one host.
+type Desktop struct {
+	UserID string `json:"-"`
+	Host   string `json:"host"`
+	// Consent is the version of the text that they agreed to.
+	Consent     string    `json:"consent"`
+	ConsentedAt time.Time `json:"consented_at"`
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+	// Alarmed holds until a fallback factor passes there.
+	Alarmed bool `json:"alarmed"`
+}
+
+const selectDesktops = `SELECT user_id, host, consent, consented_at, paused_until, alarmed FROM desktops `
+
+func scanDesktop(scan scanner) (d Desktop, err error) {
+	err = scan(&d.UserID, &d.Host, &d.Consent, (*instant)(&d.ConsentedAt), (*instant)(&d.PausedUntil), &d.Alarmed)
+	return d, err
+}
+
+// Desktop finds a user's agreement for a host.
+func (tx *Tx) Desktop(userID, host string) (Desktop, error) {
+	return scanDesktop(tx.row(selectDesktops+`WHERE user_id = $1 AND host = $2`, userID, host))
+}
+
+// Desktops lists a user's agreements.
+func (tx *Tx) Desktops(userID string) ([]Desktop, error) {
+	return all(tx, scanDesktop, selectDesktops+`WHERE user_id = $1 ORDER BY host`, userID)
+}
+
+// SaveDesktop adds or changes one.
+func (tx *Tx) SaveDesktop(d Desktop) error {
+	return tx.exec(`INSERT INTO desktops (user_id, host, consent, consented_at, paused_until, alarmed) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (user_id, host) DO UPDATE SET consent = $3, consented_at = $4, paused_until = $5, alarmed = $6`,
+		d.UserID, d.Host, d.Consent, millis(d.ConsentedAt), millis(d.PausedUntil), d.Alarmed)
+}
+
+// DeleteDesktops erases a user's agreement for one host or, for "", all, with the
+// sources and profiles there.
+func (tx *Tx) DeleteDesktops(userID, host string) error {
+	if err := tx.exec(`DELETE FROM sources WHERE user_id = $1 AND host <> '' AND $2 IN ('', host)`, userID, host); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM desktops WHERE user_id = $1 AND $2 IN ('', host)`, userID, host)
+}
+
+// Record is how a desktop source has fared with its owner.
+type Record struct {
+	Active time.Duration `json:"active_ns"`
+	Alarms float64       `json:"alarms"`
+	// Armed says that its alarms lock.
+	Armed bool `json:"armed"`
+}
+
+// SaveRecord stores a source's record.
+func (tx *Tx) SaveRecord(s Source) error {
+	return tx.exec(`UPDATE sources SET active_ns = $2, alarms = $3, armed = $4 WHERE id = $1`, s.ID, s.Record.Active, s.Record.Alarms, s.Record.Armed)
+}

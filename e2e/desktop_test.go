@@ -1,0 +1,119 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"os/user"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/factor"
+	"github.com/tacit-auth/tacit/pam/seat"
+	"github.com/tacit-auth/tacit/pam/seat/seattest"
+	"github.com/tacit-auth/tacit/plugins/mouse/mousetest"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// laptop is the built server and agent, with stand-ins for logind and a mouse, after tacit setup.
+type laptop struct {
+	*company
+	*seattest.Logind
+	mouse *seattest.Mouse
+	agent *process
+	codes []string
+	at    sdk.MouseEvent
+	seed  uint64
+}
+
+func startLaptop(t testing.TB, configText string) *laptop {
+	me, err := user.Current()
+	check(t, err)
+	root := seattest.NewRoot(t)
+	l := &laptop{company: &company{t: t, dir: shortDir(t)}, Logind: seattest.NewLogind(t), mouse: seattest.Plug(t, root, "event0", "Mouse")}
+	l.Open("c1", me.Username, uint32(os.Getuid()), "seat0")
+	l.CallFrom("c1", nil)
+	config := l.write("tacit.toml", "issuer = \""+localhost(t)+"\"\ndata = \".\"\n"+pluginTables(t, "mouse")+configText)
+	start(t, built(t, "tacit"), "--config", config, "serve").expect("serving")
+	l.agent = start(t, "env", "DBUS_SYSTEM_BUS_ADDRESS="+l.Address,
+		built(t, "tacit"), "host", "--socket", l.dir+"/pam.sock", "--server", l.dir+"/host.sock", "--root", string(root))
+	l.agent.expect("listening")
+	eventually(t, "the mouse", func() bool { return len(l.status().Attached) == 1 })
+
+	setup := l.command("setup", "--user", me.Username)
+	setup.expect(`\[y/n\]`)
+	setup.send("y")
+	code, err := factor.CodeAt(setup.expect(`█[^K]*Key: (\w+)\n`), factor.Step(time.Now()))
+	check(t, err)
+	setup.send("12345")
+	setup.expect("not right")
+	setup.send(code)
+	l.codes = strings.Fields(setup.expect(`(?s)not shown again.\n(.*?)\n\n`))
+	setup.expect(`Learning +until`)
+	return l
+}
+
+func (l *laptop) command(args ...string) *process {
+	return start(l.t, built(l.t, "tacit"), append(args, "--config", l.dir+"/tacit.toml", "--socket", l.dir+"/desktop.sock")...)
+}
+
+func (l *laptop) status() (s seat.Standing) {
+	check(l.t, json.Unmarshal([]byte(l.admin("status", "--json", "--socket", l.dir+"/desktop.sock")), &s))
+	return s
+}
+
+// work has a generated person use the mouse, faster than life, until done.
+func (l *laptop) work(person *mousetest.Person, clicks int, what string, done func(seat.Standing) bool) {
+	l.t.Helper()
+	eventually(l.t, what, func() bool {
+		l.seed++
+		events := person.Click(l.at, mousetest.Targets(l.seed, clicks))
+		l.at = events[len(events)-1]
+		l.mouse.Play(events...)
+		for range 12 { // The agent holds events for 5 s.
+			if time.Sleep(time.Second / 2); done(l.status()) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (l *laptop) pam(service string) *process {
+	return start(l.t, built(l.t, "tacit-pam-try"), "--socket", l.dir+"/pam.sock", "--service", service)
+}
+
+const eagerDesktop = "[desktop]\ngrant_from = [\"evdev-mouse\"]\ncover = \"0s\"\nprobation = \"1m\"\n"
+
+func (l *laptop) earnTrust(owner *mousetest.Person) {
+	l.work(owner, 700, "a profile", func(s seat.Standing) bool { return len(s.Devices) == 1 && s.Devices[0].Progress == 1 })
+	l.work(owner, 100, "trust", func(s seat.Standing) bool { return s.Devices[0].Armed && !s.TrustedUntil.IsZero() })
+}
+
+// The people are generated, so this shows the plumbing and no accuracy. make test-vm has real ones, and the real kernel.
+func TestADesktopLearnsItsOwnerSparesThemACodeAndLocksForSomeoneElse(t *testing.T) {
+	t.Parallel()
+	l := startLaptop(t, eagerDesktop+"[[policy]]\nservices = [\"polkit-1\"]\nmode = \"observe\"\n")
+	l.earnTrust(mousetest.NewPerson(1))
+	l.pam("sudo").wantCode("PAM_SUCCESS")
+	l.pam("polkit-1").wantCode("PAM_IGNORE")
+	l.pam("sshd").expect("Code: ")
+
+	l.work(mousetest.NewPerson(2), 200, "a lock", func(s seat.Standing) bool { return s.Alarmed })
+	eventually(t, "logind to be told", func() bool { return l.Locks() > 0 })
+	l.command("status").expect("there was an alarm")
+	l.pam("polkit-1").wantCode("PAM_IGNORE")
+	sudo := l.pam("sudo")
+	sudo.expect("Code: ")
+	sudo.send(l.codes[0])
+	sudo.wantCode("PAM_SUCCESS")
+	if report := strings.Fields(l.admin("report")); l.status().Alarmed || !strings.HasSuffix(strings.Join(report, " "), "polkit-1 1 1 0 0") {
+		t.Fatalf("the alarm stayed, or the report is %v", report)
+	}
+
+	for i, c := range [][]string{{"paused until", "pause"}, {"yes, as", "learn"}, {"no. `tacit learn`", "pause", "--erase"}} {
+		command := l.command(c[1:]...)
+		command.send(l.codes[1+i])
+		command.expect(c[0])
+	}
+}

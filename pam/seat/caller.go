@@ -1,0 +1,121 @@
+package seat
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/pam/logind"
+)
+
+// locatePatience leaves the rest of a PAM request's time to the server.
+const locatePatience = 500 * time.Millisecond
+
+// withCaller calls use, under the lock, with the open desk that a process is at, or nil.
+// Tainted says that it is a user service, which a remote session might have started.
+func (w *Watcher) withCaller(ctx context.Context, pid uint32, use func(d *desk, tainted bool)) {
+	ctx, cancel := context.WithTimeout(ctx, locatePatience)
+	defer cancel()
+	w.mu.Lock()
+	monitor := w.monitor
+	w.mu.Unlock()
+	var process logind.Process
+	var err error
+	if monitor != nil {
+		process, err = monitor.Find(ctx, pid)
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if monitor == nil || err != nil || w.catchUp(ctx) != nil {
+		use(nil, false)
+		return
+	}
+	for _, d := range w.desks {
+		// GNOME's terminal and tmux run as user services, in no session.
+		isService := process.Owned && process.UID == d.UID && !w.distant[d.UID]
+		if d.Open() && (d.Path == process.Session || isService) {
+			use(d, isService && !w.clean[d.UID])
+			return
+		}
+	}
+	use(nil, false)
+}
+
+// Locate adds to a PAM request what is known of its caller's seat.
+func (w *Watcher) Locate(ctx context.Context, pid uint32, request *api.Begin) {
+	w.withCaller(ctx, pid, func(d *desk, tainted bool) {
+		if d != nil && d.UID == request.CallerUID {
+			if request.Unprivileged { // A locker that tells logind nothing has locked it all the same.
+				d.interrupt()
+				w.nudge()
+			}
+			request.Seat, request.Tainted = w.describe(d), tainted
+		}
+		for _, d := range w.desks {
+			if d.Account == request.User && d.Graphical() && !d.Open() {
+				request.Locked = w.describe(d)
+			}
+		}
+	})
+}
+
+// UnlocksUnasked reports whether a request is an ordinary unlock, which needs no server.
+func (w *Watcher) UnlocksUnasked(request api.Begin) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return request.IsUnlock(w.memory.UnlockServices) && !w.memory.Alarmed[request.User]
+}
+
+// Vouched notes that a fallback factor has passed at a seat.
+func (w *Watcher) Vouched(seat desktop.Seat) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.remember(seat.Account, false, w.memory.UnlockServices)
+	for _, d := range w.desks {
+		if d.stint == seat.Stint && !w.distant[d.UID] {
+			w.clean[d.UID] = true
+		}
+	}
+}
+
+// Standing is how someone's desktop stands, for them to see.
+type Standing struct {
+	desktop.Status
+	// Problem says why their action was refused.
+	Problem string `json:"problem,omitempty"`
+	// Here says that the command came from that desktop, and Tainted is as in [api.Begin].
+	Here    bool `json:"here"`
+	Tainted bool `json:"tainted"`
+	// Attached names the seat's pointing devices.
+	Attached []string `json:"attached"`
+	// Logind is why the agent sees no sessions, if it does not.
+	Logind string `json:"logind,omitempty"`
+}
+
+// Command carries out an account's action, if there is one, for the process that asks.
+func (w *Watcher) Command(ctx context.Context, pid uint32, account string, action *desktop.Action) (s Standing, err error) {
+	call := api.DesktopCall{Seat: desktop.Seat{Account: account}, Action: action}
+	w.withCaller(ctx, pid, func(d *desk, tainted bool) {
+		if w.trouble != nil {
+			s.Logind = w.trouble.Error()
+		}
+		if s.Here = d != nil && d.Account == account; !s.Here {
+			return
+		}
+		call.Seat, s.Tainted = *w.describe(d), tainted
+		for _, device := range w.devices {
+			if slices.Contains(call.Seat.Attached, device.ID) {
+				s.Attached = append(s.Attached, device.Name)
+			}
+		}
+	})
+	reply, err := w.call(ctx, call)
+	if s.Status, s.Problem = reply.Status, reply.Problem; err == nil && action != nil && s.Problem == "" {
+		w.Vouched(call.Seat)
+		s.Tainted = false
+	}
+	return s, err
+}

@@ -1,0 +1,295 @@
+// Package seat watches a host's desktops: it ties each pointing device to the active
+// session of its seat, sends the movement of those who opted in to the server, and
+// locks a session when the server says so.
+package seat
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"github.com/godbus/dbus/v5"
+
+	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/pam/evdev"
+	"github.com/tacit-auth/tacit/pam/logind"
+)
+
+const (
+	// askAgain is how often a session that is not watched is asked about, and how soon logind is tried again.
+	askAgain = 15 * time.Second
+	patience = 5 * time.Second
+	// settle gives udev time to say which seat a new device is on.
+	settle = 300 * time.Millisecond
+)
+
+// Options configure a [Watcher].
+type Options struct {
+	// Root holds the devices, sudo's timestamps and the agent's own state.
+	Root evdev.Root
+	// Hold is how long events are held before they are sent. It defaults to 5 s.
+	Hold   time.Duration
+	Server interface {
+		Call(ctx context.Context, path string, message, reply any) error
+	}
+	Groups func(ctx context.Context, account string) ([]string, error)
+	Log    *slog.Logger
+}
+
+// Watcher knows of no seat until it runs.
+type Watcher struct {
+	Options
+	wake chan struct{}
+	// work is the goroutines that Run waits for.
+	work sync.WaitGroup
+
+	mu      sync.Mutex
+	monitor *logind.Monitor
+	// trouble is why there is no monitor.
+	trouble error
+	desks   map[dbus.ObjectPath]*desk
+	devices []evdev.Device
+	// distant have a remote session open, and clean have had none since a fallback factor at their seat.
+	distant, clean map[uint32]bool
+	memory         memory
+}
+
+// desk is one local session.
+type desk struct {
+	logind.Session
+	stint string
+	// groups and watch are as of when the server was last asked, if it has been.
+	groups   []string
+	watch    bool
+	askAfter time.Time
+	feeds    map[string]*feed
+}
+
+// New makes a watcher.
+func New(o Options) *Watcher {
+	if o.Hold == 0 {
+		o.Hold = 5 * time.Second
+	}
+	return &Watcher{
+		Options: o, wake: make(chan struct{}, 1), trouble: errors.New("the agent has not reached it yet"),
+		desks: map[dbus.ObjectPath]*desk{}, clean: map[uint32]bool{},
+	}
+}
+
+// Run watches until ctx ends. Without logind nobody is at a seat, and everyone gets a prompt.
+func (w *Watcher) Run(ctx context.Context) {
+	defer w.work.Wait()
+	w.mu.Lock()
+	w.recall()
+	w.mu.Unlock()
+	for logged := ""; ctx.Err() == nil; {
+		err := w.follow(ctx)
+		w.mu.Lock()
+		w.lose(err)
+		w.mu.Unlock()
+		if ctx.Err() == nil && err.Error() != logged {
+			logged = err.Error()
+			w.Log.Warn("desktops are not watched", "err", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(askAgain):
+		}
+	}
+}
+
+// lose forgets all that logind has said, since something may now go unseen.
+func (w *Watcher) lose(why error) {
+	if w.monitor != nil {
+		_ = w.monitor.Close() // It is broken already.
+	}
+	for _, d := range w.desks {
+		d.interrupt()
+	}
+	w.monitor, w.trouble = nil, why
+	clear(w.desks)
+	clear(w.clean)
+}
+
+func (w *Watcher) follow(ctx context.Context) error {
+	monitor, err := logind.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	w.monitor, w.trouble = monitor, nil
+	w.mu.Unlock()
+	nodes, err := fsnotify.NewWatcher()
+	if err != nil {
+		return err
+	}
+	defer nodes.Close()
+	if err := nodes.Add(w.Root.Nodes()); err != nil {
+		w.Log.Warn("no pointing device will be noticed", "err", err)
+	}
+	for scan := time.After(0); ; {
+		var again <-chan time.Time
+		if waiting, err := w.tend(ctx); err != nil {
+			return err
+		} else if waiting {
+			again = time.After(askAgain)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case event := <-nodes.Events:
+			if scan == nil && !event.Has(fsnotify.Write) {
+				scan = time.After(settle)
+			}
+		case <-nodes.Errors:
+			scan = time.After(settle)
+		case <-scan:
+			devices := w.Root.Scan()
+			w.mu.Lock()
+			w.devices, scan = devices, nil
+			w.mu.Unlock()
+		case <-monitor.Changed:
+		case <-w.wake:
+		case <-again:
+		}
+	}
+}
+
+func (w *Watcher) nudge() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+// tend reads the devices that should be read, and reports whether an open session is not watched.
+func (w *Watcher) tend(ctx context.Context) (waiting bool, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.catchUp(ctx); err != nil {
+		return false, err
+	}
+	for _, d := range w.desks {
+		if d.Open() && !d.watch && !time.Now().Before(d.askAfter) {
+			d.askAfter = time.Now().Add(askAgain)
+			w.work.Go(func() { w.ask(ctx, d, "") })
+		}
+		waiting = waiting || d.Open() && !d.watch
+		w.tendFeeds(ctx, d)
+	}
+	return waiting, nil
+}
+
+// catchUp takes in logind's news. It needs the lock.
+func (w *Watcher) catchUp(ctx context.Context) error {
+	if w.monitor == nil {
+		return w.trouble
+	}
+	// A caller that gives up must not cost the connection.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	news, err := w.monitor.News(ctx)
+	if err != nil {
+		w.lose(err)
+		return err
+	}
+	if w.distant = map[uint32]bool{}; news.Missed {
+		clear(w.clean)
+	}
+	for path, d := range w.desks {
+		if !slices.ContainsFunc(news.Sessions, func(s logind.Session) bool { return s.Path == path }) {
+			d.interrupt()
+			delete(w.desks, path)
+		}
+	}
+	for _, s := range news.Sessions {
+		d := w.desks[s.Path]
+		switch {
+		case s.Distant():
+			w.distant[s.UID], w.clean[s.UID] = true, false
+		case !s.Local():
+		case d == nil:
+			w.desks[s.Path] = &desk{Session: s, stint: store.NewToken(), feeds: map[string]*feed{}}
+		default:
+			if news.Slept || slices.Contains(news.Interrupted, s.Path) || d.Open() && !s.Open() {
+				d.interrupt()
+			}
+			if d.Locked && !s.Locked && w.memory.Alarmed[s.Account] {
+				w.work.Go(func() { w.ask(context.WithoutCancel(ctx), d, "the session was unlocked without a fallback factor") })
+			}
+			d.Session = s
+		}
+	}
+	return nil
+}
+
+// interrupt ends a stint, and with it whatever the server knew of the person.
+func (d *desk) interrupt() {
+	d.stint = store.NewToken()
+	for node, f := range d.feeds {
+		f.close()
+		delete(d.feeds, node)
+	}
+}
+
+// describe needs the lock.
+func (w *Watcher) describe(d *desk) *desktop.Seat {
+	seat := &desktop.Seat{Account: d.Account, Groups: d.groups, Stint: d.stint}
+	for _, device := range w.devices {
+		if device.Seat != d.Seat {
+			continue
+		}
+		seat.Attached = append(seat.Attached, device.ID)
+		// What is not being read may be in use.
+		if f := d.feeds[device.Node]; f == nil {
+			seat.Unjudged = append(seat.Unjudged, described(device))
+		}
+	}
+	for _, f := range d.feeds {
+		if f.unjudged() {
+			seat.Unjudged = append(seat.Unjudged, described(f.device))
+		}
+	}
+	return seat
+}
+
+// ask brings a desk's order up to date, and can report that a lock was not heeded.
+func (w *Watcher) ask(ctx context.Context, d *desk, unheeded string) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	w.mu.Lock()
+	seat := *w.describe(d)
+	w.mu.Unlock()
+	if unheeded != "" {
+		w.Log.Error("a desktop did not stay locked after an alarm", "user", seat.Account, "cause", unheeded)
+	}
+	if _, err := w.call(ctx, api.DesktopCall{Seat: seat, Unheeded: unheeded}); err != nil {
+		w.Log.Warn("the server did not say whether to watch a desktop", "user", seat.Account, "err", err)
+	}
+}
+
+// call fills in the seat's groups, and takes in the answer.
+func (w *Watcher) call(ctx context.Context, call api.DesktopCall) (reply api.Desktop, err error) {
+	if call.Seat.Groups, err = w.Groups(ctx, call.Seat.Account); err == nil {
+		err = w.Server.Call(ctx, api.DesktopPath, call, &reply)
+	}
+	if err != nil {
+		return reply, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.remember(call.Seat.Account, reply.Alarmed, reply.UnlockServices)
+	for _, d := range w.desks {
+		if d.Account == call.Seat.Account {
+			d.groups, d.watch = call.Seat.Groups, reply.Watch
+		}
+	}
+	w.nudge()
+	return reply, nil
+}

@@ -1,0 +1,263 @@
+package seat_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/pam/evdev"
+	"github.com/tacit-auth/tacit/pam/seat"
+	"github.com/tacit-auth/tacit/pam/seat/seattest"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+var annsUID = uint32(1000)
+
+// host has ann at seat0, in the session c1, with a mouse. Only she has opted in.
+type host struct {
+	*seat.Watcher
+	*seattest.Logind
+	t     *testing.T
+	root  evdev.Root
+	mouse *seattest.Mouse
+	stop  func()
+
+	mu          sync.Mutex
+	order       desktop.Order
+	down, stuck bool
+	evidence    []api.Evidence
+	unheeded    []string
+}
+
+func newHost(t *testing.T) *host {
+	h := &host{t: t, Logind: seattest.NewLogind(t), root: seattest.NewRoot(t), order: desktop.Order{Watch: true}}
+	t.Setenv("DBUS_SYSTEM_BUS_ADDRESS", h.Address)
+	h.Open("c1", "ann", annsUID, "seat0")
+	h.CallFrom("c1", nil)
+	h.mouse = seattest.Plug(t, h.root, "event0", "Mouse")
+	h.start()
+	h.awaitReading(1)
+	return h
+}
+
+func (h *host) start() {
+	h.Watcher = seat.New(seat.Options{
+		Root: h.root, Hold: 20 * time.Millisecond, Server: h, Log: slog.New(slog.DiscardHandler),
+		Groups: func(context.Context, string) ([]string, error) { return nil, nil },
+	})
+	ctx, cancel := context.WithCancel(h.t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { h.Run(ctx) })
+	h.stop = func() { cancel(); running.Wait() }
+	h.t.Cleanup(h.stop)
+}
+
+func (h *host) with(change func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	change()
+}
+
+func (h *host) Call(_ context.Context, _ string, message, reply any) (err error) {
+	for stuck := true; stuck; time.Sleep(time.Millisecond) {
+		h.with(func() { stuck = h.stuck })
+	}
+	h.with(func() {
+		answer, account := reply.(*api.Desktop), ""
+		if e, ok := message.(api.Evidence); ok {
+			h.evidence, account = append(h.evidence, e), e.Seat.Account
+		} else if call := message.(api.DesktopCall); call.Unheeded != "" {
+			h.unheeded, account = append(h.unheeded, call.Unheeded), call.Seat.Account
+		} else {
+			account = call.Seat.Account
+		}
+		if answer.UnlockServices = []string{"swaylock"}; account == "ann" {
+			answer.Order = h.order
+		}
+		if h.down {
+			*answer, err = api.Desktop{}, errors.New("down")
+		}
+	})
+	return err
+}
+
+func (h *host) await(what string, done func() bool) {
+	h.t.Helper()
+	for deadline, ok := time.Now().Add(time.Minute), false; !ok; time.Sleep(5 * time.Millisecond) {
+		if h.with(func() { ok = done() }); time.Now().After(deadline) {
+			h.t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func (h *host) sudo() api.Begin {
+	request := api.Begin{Service: "sudo", User: "ann", CallerUID: annsUID}
+	h.Locate(h.t.Context(), 1, &request)
+	return request
+}
+
+func (h *host) awaitReading(devices int) {
+	h.t.Helper()
+	h.await("the devices", func() bool { s := h.sudo().Seat; return s != nil && len(s.Attached) == devices && s.Unjudged == nil })
+}
+
+func (h *host) nudge(m *seattest.Mouse) api.Evidence {
+	h.t.Helper()
+	h.with(func() { h.evidence = nil })
+	m.Play(sdk.MouseEvent{T: 1000, Action: sdk.Down})
+	var got api.Evidence
+	h.await("evidence", func() bool { got = append(h.evidence, got)[0]; return len(h.evidence) > 0 })
+	return got
+}
+
+func TestOnlyACallerInTheOpenLocalSessionIsAtTheSeat(t *testing.T) {
+	h := newHost(t)
+	h.Open("ssh", "ann", annsUID, "")
+	h.Open("c2", "bob", 1001, "seat1")
+	for from, want := range map[string]bool{"c1": true, "ssh": false, "c2": false, "cron": false, "": false} {
+		if h.CallFrom(from, nil); (h.sudo().Seat != nil) != want {
+			t.Errorf("from %q: %+v", from, h.sudo())
+		}
+	}
+	h.CallFrom("c1", nil)
+	h.Set("c1", "LockedHint", true)
+	if request := h.sudo(); request.Seat != nil || request.Locked == nil {
+		t.Fatalf("locked: %+v", request)
+	}
+	h.Set("c1", "LockedHint", false)
+	h.Stop()
+	h.await("logind's going to be noticed", func() bool { return h.sudo().Seat == nil })
+}
+
+func TestAUserServiceCountsUntilARemoteSessionAndAgainAfterAFallbackFactor(t *testing.T) {
+	h := newHost(t)
+	h.CallFrom("", &annsUID)
+	want := func(when string, at, tainted bool) {
+		t.Helper()
+		if request := h.sudo(); (request.Seat != nil) != at || request.Tainted != tainted {
+			t.Fatalf("%s: %+v", when, request)
+		}
+	}
+	want("at first", true, true)
+	seat := *h.sudo().Seat
+	h.Vouched(seat)
+	want("after a fallback factor", true, false)
+	h.Open("other", "bob", 1001, "")
+	want("beside someone else's ssh", true, false)
+	h.Open("ssh", "ann", annsUID, "")
+	want("beside her own", false, false)
+	h.Vouched(seat)
+	h.End("ssh")
+	want("after it", true, true)
+	h.Vouched(seat)
+	h.Open("brief", "ann", annsUID, "")
+	h.End("brief")
+	want("after one that came and went", true, true)
+	h.CallFrom("", new(uint32(1001)))
+	want("from another user's service", false, false)
+}
+
+func TestALockASuspendOrASwitchEndsTheStint(t *testing.T) {
+	h := newHost(t)
+	for name, interrupt := range map[string]func(){
+		"a request to lock": func() { h.AskToLock("c1") },
+		"a brief lock":      func() { h.Set("c1", "LockedHint", true); h.Set("c1", "LockedHint", false) },
+		"a brief switch":    func() { h.Set("c1", "Active", false); h.Set("c1", "Active", true) },
+		"a suspend":         h.Sleep,
+		"a silent locker":   func() { h.Locate(t.Context(), 1, &api.Begin{CallerUID: annsUID, Unprivileged: true}) },
+	} {
+		before := h.sudo().Seat.Stint
+		if h.nudge(h.mouse).Seat.Stint != before {
+			t.Fatal("the stint changed by itself")
+		}
+		if interrupt(); h.sudo().Seat.Stint == before {
+			t.Errorf("%s left the stint", name)
+		}
+		h.awaitReading(1)
+	}
+}
+
+func TestSomeoneWhoHasNotOptedInIsNotRead(t *testing.T) {
+	h := newHost(t)
+	h.Set("c1", "Active", false)
+	h.Open("c2", "bob", 1001, "seat0")
+	h.await("the node to be closed", func() bool {
+		open := 0
+		files, _ := os.ReadDir("/proc/self/fd")
+		for _, file := range files {
+			if target, _ := os.Readlink("/proc/self/fd/" + file.Name()); strings.HasSuffix(target, "/event0") {
+				open++
+			}
+		}
+		return open == 1 // the test's own end
+	})
+}
+
+func TestADeviceThatWasUsedCountsBeforeItIsJudgedAndAfterItIsUnplugged(t *testing.T) {
+	h := newHost(t)
+	theirs := seattest.Plug(t, h.root, "event1", "Theirs")
+	h.awaitReading(2)
+	h.with(func() { h.stuck = true })
+	theirs.Play(sdk.MouseEvent{T: 1000, X: 5, Action: sdk.Move})
+	used := func() bool {
+		return slices.ContainsFunc(h.sudo().Seat.Unjudged, func(d desktop.Device) bool { return d.Name == "Theirs" })
+	}
+	h.await("its use", used)
+	theirs.Unplug()
+	h.await("its going", func() bool { return len(h.sudo().Seat.Attached) == 1 })
+	still := used()
+	if h.with(func() { h.stuck = false }); !still {
+		t.Fatal("unplugging it hid its use")
+	}
+	h.await("its evidence", func() bool { return len(h.evidence) == 1 && h.evidence[0].Device.Name == "Theirs" })
+}
+
+func TestAnAlarmLocksClearsSudoAndStaysLatchedOnTheHost(t *testing.T) {
+	h := newHost(t)
+	stamps := []string{seattest.Write(t, h.root, "run/sudo/ts/ann", ""), seattest.Write(t, h.root, "run/sudo/ts/1000", "")}
+	unlock := api.Begin{Service: "swaylock", User: "ann", Unprivileged: true}
+	if !h.UnlocksUnasked(unlock) || h.UnlocksUnasked(api.Begin{Service: "sudo", User: "ann", Unprivileged: true}) {
+		t.Fatal("an ordinary unlock needs the server, or sudo does not")
+	}
+	h.with(func() { h.order = desktop.Order{Watch: true, Alarmed: true, Lock: true} })
+	h.nudge(h.mouse)
+	h.await("the report that nothing locked", func() bool { return len(h.unheeded) == 1 })
+	for _, stamp := range stamps {
+		if _, err := os.Stat(stamp); err == nil || h.Locks() != 1 {
+			t.Fatalf("%s is left, or there were %d locks", stamp, h.Locks())
+		}
+	}
+	h.Set("c1", "LockedHint", true)
+	h.sudo()
+	h.Set("c1", "LockedHint", false)
+	h.await("the report of the unlock", func() bool { return len(h.unheeded) == 2 })
+
+	h.stop()
+	h.with(func() { h.down = true })
+	h.start()
+	h.await("the seat", func() bool { return h.sudo().Seat != nil })
+	if h.UnlocksUnasked(unlock) {
+		t.Fatal("a restart cleared the alarm")
+	}
+	if h.Vouched(*h.sudo().Seat); !h.UnlocksUnasked(unlock) {
+		t.Fatal("a fallback factor did not clear it")
+	}
+}
+
+func TestAnOutageEndsTrustAndLocksNothing(t *testing.T) {
+	h := newHost(t)
+	before := h.sudo().Seat.Stint
+	h.with(func() { h.down = true })
+	h.nudge(h.mouse)
+	if h.await("a new stint", func() bool { return h.sudo().Seat.Stint != before }); h.Locks() != 0 {
+		t.Fatal("it locked")
+	}
+}

@@ -1,0 +1,289 @@
+package server_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/challenge"
+	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/core/enginetest"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+const granting = "[desktop]\ngrant_from = [\"evdev-mouse\"]\ncover = \"0s\"\nprobation = \"1m\"\n"
+
+var (
+	mouse    = desktop.Device{ID: "mouse", Name: "Mouse", Kind: sdk.EvdevMouse}
+	stranger = desktop.Device{ID: "stranger", Name: "Their \x1b[2Jmouse", Kind: sdk.EvdevMouse}
+)
+
+// desk is an owner at a seat, who has opted in, with a mouse that is learnt and can lock.
+type desk struct {
+	agent
+	t       *testing.T
+	owner   *enginetest.Person
+	seat    desktop.Seat
+	clockMs float64
+}
+
+func newDesk(t *testing.T, configText string) *desk {
+	d := openDesk(t, configText)
+	d.move(mouse, make([]float64, 100)...)
+	d.move(mouse, 0)
+	d.move(mouse, 0)
+	return d
+}
+
+// openDesk stops once the learning window is open.
+func openDesk(t *testing.T, configText string) *desk {
+	a, owner := setUp(t)
+	a.configText = configText
+	d := &desk{agent: a, t: t, owner: owner, seat: desktop.Seat{Account: "owner", Stint: "1", Attached: []string{mouse.ID}}}
+	if reply := d.act(desktop.Action{Code: owner.Code(), Consent: desktop.ConsentVersion}); !reply.Watch {
+		t.Fatalf("%+v", reply)
+	}
+	return d
+}
+
+func (d *desk) act(action desktop.Action) (reply api.Desktop) {
+	d.call(api.DesktopPath, api.DesktopCall{Seat: d.seat, Action: &action}, &reply)
+	return reply
+}
+
+func (d *desk) status() desktop.Status {
+	var reply api.Desktop
+	d.call(api.DesktopPath, api.DesktopCall{Seat: d.seat}, &reply)
+	return reply.Status
+}
+
+// move sends half a minute of activity, with one gesture for each ratio.
+func (d *desk) move(device desktop.Device, ratios ...float64) (reply api.Desktop) {
+	var events sdk.Events
+	for range 6 {
+		d.clockMs += 5000
+		events.Mouse = append(events.Mouse, sdk.MouseEvent{T: d.clockMs, Action: sdk.Move})
+	}
+	for _, ratio := range ratios {
+		events.Mouse = append(events.Mouse, sdk.MouseEvent{T: d.clockMs, Action: sdk.Up, X: ratio})
+	}
+	encoded, err := events.MarshalBinary()
+	d.Check(err)
+	d.Wait(30 * time.Second)
+	d.call(api.EvidencePath, api.Evidence{Seat: d.seat, Device: device, Events: encoded}, &reply)
+	return reply
+}
+
+func (d *desk) ask(service string, change func(*api.Begin)) api.Reply {
+	seat := d.seat
+	b := api.Begin{Service: service, User: "owner", Seat: &seat}
+	if change != nil {
+		change(&b)
+	}
+	return d.post(api.BeginPath, b)
+}
+
+func (d *desk) sudo() api.Verdict { return d.ask("sudo", nil).Verdict }
+
+func locker(b *api.Begin) { b.Unprivileged = true }
+
+func TestOnlyTheCallersOwnTrustedDesktopStandsInForACode(t *testing.T) {
+	d := newDesk(t, granting+"[[policy]]\nservices = [\"su-l\"]\nplugins = []\n[[policy]]\nservices = [\"sudo-i\"]\nfalse_accept = 0.001")
+	d.Enrol("colleague", "laptop")
+	want(t, d.sudo(), api.Prompt)
+	d.move(mouse, 9)
+	for name, c := range map[string]struct {
+		service string
+		change  func(*api.Begin)
+		want    api.Verdict
+	}{
+		"sudo at the desktop":                        {"sudo", nil, api.Allow},
+		"sudo inside ssh ignores the desktop":        {"sudo", func(b *api.Begin) { b.Seat = nil }, api.Prompt},
+		"a user service after a remote session":      {"sudo", func(b *api.Begin) { b.Tainted = true }, api.Prompt},
+		"a service that is not listed":               {"sshd", nil, api.Prompt},
+		"su to someone else":                         {"su", func(b *api.Begin) { b.User = "colleague" }, api.Prompt},
+		"after a lock, a suspend or a switch":        {"sudo", func(b *api.Begin) { b.Seat.Stint = "2" }, api.Prompt},
+		"another device has just moved":              {"sudo", func(b *api.Begin) { b.Seat.Unjudged = []desktop.Device{stranger} }, api.Prompt},
+		"the same one has":                           {"sudo", func(b *api.Begin) { b.Seat.Unjudged = []desktop.Device{mouse} }, api.Allow},
+		"a rule that heeds no plugin":                {"su-l", nil, api.Prompt},
+		"a rule that is stricter than the desktop's": {"sudo-i", nil, api.Prompt},
+		"a caller that is not root":                  {"sudo", locker, api.Deny},
+	} {
+		if got := d.ask(c.service, c.change).Verdict; got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestTrustLapsesAMinuteAfterTheLastMovementAndOneNudgeDoesNotBringItBack(t *testing.T) {
+	d := newDesk(t, granting)
+	d.move(mouse, 9)
+	d.Wait(59 * time.Second)
+	want(t, d.sudo(), api.Allow)
+	d.Wait(time.Second)
+	want(t, d.sudo(), api.Prompt)
+	d.clockMs += 60_000
+	d.move(mouse, 1)
+	want(t, d.sudo(), api.Prompt)
+}
+
+func TestWithNoTriesLeftADesktopStandsInForNothing(t *testing.T) {
+	d := newDesk(t, granting)
+	for range 3 {
+		d.owner.Prompt("laptop").Try(0)
+	}
+	d.move(mouse, 9)
+	want(t, d.sudo(), api.Prompt)
+}
+
+func TestAMatchOnAnUnmeasuredCaptureKindGrantsNothingButCanLock(t *testing.T) {
+	d := newDesk(t, "[desktop]\ncover = \"0s\"\nprobation = \"1m\"")
+	d.move(mouse, 9)
+	if want(t, d.sudo(), api.Prompt); !d.move(mouse, -9).Lock {
+		t.Fatal("no lock")
+	}
+}
+
+func TestAFallbackFactorCoversSudoOnThatSeatForFifteenMinutes(t *testing.T) {
+	d := newDesk(t, "")
+	d.Wait(time.Hour)
+	want(t, d.answer(d.ask("sudo", func(b *api.Begin) { b.Seat = nil }), d.owner.Code()), api.Allow)
+	prompt := d.ask("sudo", nil)
+	want(t, d.answer(prompt, d.follow(prompt).Try(9).Approval), api.Allow)
+	want(t, d.answer(d.ask("sudo", nil), d.owner.Code()), api.Allow)
+	d.Wait(14 * time.Minute)
+	want(t, d.sudo(), api.Allow)
+	want(t, d.ask("sshd", nil).Verdict, api.Prompt)
+	d.Wait(time.Minute)
+	want(t, d.sudo(), api.Prompt)
+}
+
+func TestAnAlarmLocksAndOnlyAFallbackFactorClearsIt(t *testing.T) {
+	d := newDesk(t, granting)
+	want(t, d.ask("swaylock", locker).Verdict, api.Ignore)
+	for range 50 {
+		d.move(mouse, 9)
+	}
+	if d.move(mouse, -4).Lock || !d.move(mouse, -4).Lock || len(d.Audit(audit.Locked)) != 1 {
+		t.Fatal("the lock did not come with the second window")
+	}
+	d.seat.Stint = "2"
+	d.move(mouse, 9)
+	d.follow(d.ask("sudo", nil)).Want(challenge.Code, challenge.Alarmed)
+	byGDM := func(b *api.Begin) { b.Locked, b.Seat = b.Seat, nil }
+	want(t, d.ask("gdm-password", byGDM).Verdict, api.Prompt)
+	want(t, d.answer(d.ask("swaylock", locker), d.owner.Code()), api.Allow)
+	want(t, d.ask("gdm-password", byGDM).Verdict, api.Ignore)
+	want(t, d.ask("gdm-password", func(b *api.Begin) { b.Seat = nil }).Verdict, api.Prompt) // a login, not an unlock
+}
+
+func TestALockersWrongCodesAreThrottledApart(t *testing.T) {
+	d := newDesk(t, granting)
+	d.move(mouse, -9)
+	code := d.owner.Code()
+	for range 5 {
+		want(t, d.answer(d.ask("swaylock", locker), "000000"), api.Prompt)
+	}
+	want(t, d.answer(d.ask("swaylock", locker), code), api.Prompt)
+	want(t, d.answer(d.ask("sshd", func(b *api.Begin) { b.Seat = nil }), code), api.Allow)
+}
+
+func TestLockingStartsOnceTheOwnersOwnFalseLocksMeetThePolicy(t *testing.T) {
+	d := newDesk(t, "[desktop]\nprobation = \"2m\"\n[[policy]]\nservices = [\"desktop\"]\nfalse_locks = 100")
+	if d.move(mouse, -9).Lock || len(d.Audit(audit.Alarm)) != 1 {
+		t.Fatal("it locked during its probation")
+	}
+	// One alarm at a hundred in eight hours needs 4.8 minutes, and a minute and a half have passed.
+	for pieces := 1; pieces <= 7; pieces++ {
+		if d.move(mouse, 0); d.status().Devices[0].Armed != (pieces == 7) {
+			t.Fatalf("after %d more pieces: %+v", pieces, d.status())
+		}
+	}
+	if !d.move(mouse, -9).Lock {
+		t.Fatal("no lock")
+	}
+}
+
+func TestObserveModeLocksNothingAndSaysWhatItWouldHaveDone(t *testing.T) {
+	d := newDesk(t, granting+"[[policy]]\nmode = \"observe\"")
+	d.move(mouse, 9)
+	want(t, d.sudo(), api.Ignore)
+	if reply := d.move(mouse, -9); reply.Lock || reply.Alarmed || d.Audit(audit.Alarm)[0].Would != audit.Locked || d.Audit(audit.Ignored)[0].Would != audit.Granted {
+		t.Fatalf("%+v", reply)
+	}
+}
+
+func TestPluggingInOnesOwnMouseIsNoWayRound(t *testing.T) {
+	for _, locks := range []bool{false, true} {
+		t.Run(fmt.Sprint("locks=", locks), func(t *testing.T) {
+			d := newDesk(t, fmt.Sprintf("[desktop]\ngrant_from = [\"evdev-mouse\"]\n[[policy]]\nservices = [\"desktop\"]\nlock_on_new_device = %t", locks))
+			d.move(mouse, 9)
+			// It comes within the window and the cover, but was not there when the code was given.
+			d.seat.Attached = append(d.seat.Attached, stranger.ID)
+			if d.move(stranger, 9).Lock != locks || len(d.status().Devices) != 1 || strings.Contains(d.Dump(), "\x1b") {
+				t.Fatalf("%+v", d.status())
+			}
+			d.move(mouse, 0)
+			want(t, d.answer(d.ask("sudo", nil), d.owner.Code()), api.Allow)
+			if d.move(stranger, 0).Lock || len(d.status().Devices) != 2 {
+				t.Fatalf("a code did not adopt it: %+v", d.status())
+			}
+		})
+	}
+}
+
+func TestADesktopIsLearntOnlyUntilALockOrALongPause(t *testing.T) {
+	for name, end := range map[string]func(*desk){
+		"lock": func(d *desk) { d.seat.Stint = "2" }, "pause": func(d *desk) { d.Wait(10 * time.Minute) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := openDesk(t, "[[policy]]\nmode = \"observe\"")
+			d.move(mouse, 0)
+			before := d.status().Devices[0].Progress
+			end(d)
+			if d.move(mouse, make([]float64, 100)...); before == 0 || d.status().Devices[0].Progress != before {
+				t.Fatalf("from %g to %+v", before, d.status())
+			}
+			d.act(desktop.Action{Code: d.owner.Code()})
+			if d.move(mouse, make([]float64, 100)...); d.status().Devices[0].Progress != 1 {
+				t.Fatalf("%+v", d.status())
+			}
+		})
+	}
+}
+
+func TestPausingAndErasingTakeAFallbackFactor(t *testing.T) {
+	d := newDesk(t, granting)
+	for _, action := range []desktop.Action{{Code: "000000", Pause: time.Hour}, {Erase: true}, {Code: d.owner.Code(), Pause: 8 * 24 * time.Hour}} {
+		if reply := d.act(action); reply.Problem == "" || !reply.Watch {
+			t.Fatalf("%+v gave %+v", action, reply)
+		}
+	}
+	d.move(mouse, 9)
+	if d.act(desktop.Action{Code: d.owner.Code(), Pause: time.Hour}).Watch || d.move(mouse, -9).Lock {
+		t.Fatal("it is still watched")
+	}
+	want(t, d.sudo(), api.Prompt)
+	if d.Wait(time.Hour); !d.status().Watched {
+		t.Fatal("the pause did not end")
+	}
+	d.act(desktop.Action{Code: d.owner.Code(), Erase: true})
+	before := d.Dump()
+	if d.move(mouse, 9).Watch || d.Dump() != before || len(d.owner.Summary().Sources) != 1 || d.act(desktop.Action{Code: d.owner.Code()}).Problem == "" {
+		t.Fatalf("%+v", d.owner.Summary())
+	}
+}
+
+func TestEvidenceCountsOnNoOtherHost(t *testing.T) {
+	d := newDesk(t, granting)
+	d.Write(func(tx *store.Tx) error {
+		return tx.SetUnixAccounts(d.owner.ID, []store.UnixAccount{{Name: "owner", Host: enginetest.Host}, {Name: "owner", Host: "other"}})
+	})
+	d.move(mouse, 9)
+	d.host = "other"
+	want(t, d.sudo(), api.Prompt)
+}
