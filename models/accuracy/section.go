@@ -43,6 +43,8 @@ type run struct {
 	// variant says in a few words what the settings or alter change.
 	variant  string
 	settings map[string]any
+	// settingsOf, if set, gives each profile its own settings in their place.
+	settingsOf func(profile string) (map[string]any, error)
 	// alter, if set, changes each test recording.
 	alter func(sdk.Events) sdk.Events
 	// challenge is --challenge.
@@ -73,17 +75,40 @@ func (r run) measure(ctx context.Context, at places, plugin string) (measured, e
 	if err != nil {
 		return measured{}, err
 	}
-	result, err := evaluation.Run(ctx, protocol, evaluation.Options{
-		Plugins: []supervisor.Spec{{Name: plugin, Path: path, Settings: r.settings}}, Challenge: r.challenge, Alter: r.alter,
-	})
-	if err != nil {
-		return measured{}, err
+	var result *evaluation.Result
+	for profile, rows := range r.divide(protocol.Rows) {
+		some, spec := *protocol, supervisor.Spec{Name: plugin, Path: path, Settings: r.settings}
+		if some.Rows = rows; r.settingsOf != nil {
+			if spec.Settings, err = r.settingsOf(profile); err != nil {
+				return measured{}, err
+			}
+		}
+		more, err := evaluation.Run(ctx, &some, evaluation.Options{Plugins: []supervisor.Spec{spec}, Challenge: r.challenge, Alter: r.alter})
+		if err != nil {
+			return measured{}, err
+		}
+		if result != nil {
+			more.Trials = append(more.Trials, result.Trials...)
+		}
+		result = more
 	}
 	m := measured{r, result.Summary(), result.Scores()}
 	if m.Failed > 0 || m.EER == nil {
 		return m, fmt.Errorf("%s has no figures: it lacks owners or impostors, or the plugin failed %q", r.name(), m.Warnings)
 	}
 	return m, nil
+}
+
+// divide returns the rows that share their settings: all of them, or each profile's.
+func (r run) divide(rows []evaluation.Row) map[string][]evaluation.Row {
+	if r.settingsOf == nil {
+		return map[string][]evaluation.Row{"": rows}
+	}
+	groups := map[string][]evaluation.Row{}
+	for _, row := range rows {
+		groups[row.Profile] = append(groups[row.Profile], row)
+	}
+	return groups
 }
 
 // build measures the section, and returns its plots by name and its text.

@@ -13,3 +13,14 @@ var Matcher []byte
 //
 //go:embed hinbarji.bin
 var Hinbarji []byte
+
+// Calibration holds both methods' calibration, as TOML.
+//
+//go:embed calibration.toml
+var Calibration []byte
+
+// HeldOut holds, under the name of each desk user, the calibration that the others
+// alone give. It serves to measure on those users, and is no part of the plugin.
+//
+//go:embed heldout.toml
+var HeldOut []byte

@@ -6,14 +6,13 @@ import (
 
 	weights "github.com/tacit-auth/tacit/models/mouse"
 	"github.com/tacit-auth/tacit/plugins/mouse/curve"
-	"github.com/tacit-auth/tacit/plugins/mouse/feature"
 	"github.com/tacit-auth/tacit/plugins/mouse/hinbarji"
 	"github.com/tacit-auth/tacit/plugins/mouse/matcher"
 )
 
 // revision goes up when a change to the code, with the same weights, alters
 // what a template, a state or a fingerprint means.
-const revision = 1
+const revision = 2
 
 // method is a way to tell people apart by their curves.
 type method struct {
@@ -28,21 +27,24 @@ type method struct {
 // start at zero and can be added to each other.
 type profile interface {
 	Width() int
-	add(tally []float64, c *curve.Curve, v *feature.Vector)
-	Ratio(tally []float64) float64
+	Add(tally []float64, c *curve.Curve)
+	ratio(tally []float64) float64
 }
 
-var methods = map[string]func() (method, error){"default": loadDefault, "hinbarji": loadHinbarji}
+var methods = map[string]func(Calibration) (method, error){"default": loadDefault, "hinbarji": loadHinbarji}
 
 func modelVersion(name string, weights []byte) string {
 	return fmt.Sprintf("%s-%d-%08x", name, revision, crc32.ChecksumIEEE(weights))
 }
 
-type defaultProfile struct{ *matcher.Profile }
+type defaultProfile struct {
+	*matcher.Profile
+	calibration matcher.Calibration
+}
 
-func (p defaultProfile) add(tally []float64, _ *curve.Curve, v *feature.Vector) { p.Add(tally, v) }
+func (p defaultProfile) ratio(tally []float64) float64 { return p.calibration.Ratio(p.Signals(tally)) }
 
-func loadDefault() (method, error) {
+func loadDefault(c Calibration) (method, error) {
 	model, err := matcher.Unpack(weights.Matcher)
 	version := modelVersion("default", weights.Matcher)
 	return method{
@@ -50,16 +52,19 @@ func loadDefault() (method, error) {
 		enrol:   func(owner, cohort []curve.Curve) []byte { return model.Enrol(owner, cohort).Pack(version) },
 		open: func(template []byte) (profile, error) {
 			p, err := model.Open(version, template)
-			return defaultProfile{p}, err
+			return defaultProfile{p, c.Default}, err
 		},
 	}, err
 }
 
-type hinbarjiProfile struct{ *hinbarji.Profile }
+type hinbarjiProfile struct {
+	*hinbarji.Profile
+	calibration hinbarji.Calibration
+}
 
-func (p hinbarjiProfile) add(tally []float64, c *curve.Curve, _ *feature.Vector) { p.Add(tally, c) }
+func (p hinbarjiProfile) ratio(tally []float64) float64 { return p.calibration.Ratio(p.Profile, tally) }
 
-func loadHinbarji() (method, error) {
+func loadHinbarji(c Calibration) (method, error) {
 	model, err := hinbarji.Unpack(weights.Hinbarji)
 	version := modelVersion("hinbarji", weights.Hinbarji)
 	return method{
@@ -67,7 +72,7 @@ func loadHinbarji() (method, error) {
 		enrol:   func(owner, cohort []curve.Curve) []byte { return model.Enrol(owner, cohort).Pack(version) },
 		open: func(template []byte) (profile, error) {
 			p, err := model.Open(version, template)
-			return hinbarjiProfile{p}, err
+			return hinbarjiProfile{p, c.Paper}, err
 		},
 	}, err
 }

@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
-	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tacit-auth/tacit/plugins/mouse/curve"
 	"github.com/tacit-auth/tacit/plugins/mouse/guard"
@@ -32,24 +30,13 @@ type Plugin struct {
 
 var errUnconfigured = errors.New("the mouse plugin was called before Configure")
 
-// Configure takes one setting, method, which is "default" or "hinbarji".
+// Configure takes the settings that docs/mouse.md lists.
 func (p *Plugin) Configure(_ context.Context, document string) error {
-	const hint = "\nhint: the only setting is method, which is \"default\" or \"hinbarji\""
-	settings := struct {
-		Method string `toml:"method"`
-	}{Method: "default"}
-	err := toml.NewDecoder(strings.NewReader(document)).DisallowUnknownFields().Decode(&settings)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		return fmt.Errorf("%w: unknown setting %q%s", sdk.ErrBadInput, strings.Join(unknown.Errors[0].Key(), "."), hint)
-	}
+	s, err := parseSettings(document)
 	if err != nil {
-		return fmt.Errorf("%w: %w%s", sdk.ErrBadInput, err, hint)
+		return fmt.Errorf("%w: %w", sdk.ErrBadInput, err)
 	}
-	load, known := methods[settings.Method]
-	if !known {
-		return fmt.Errorf("%w: unknown method %q%s", sdk.ErrBadInput, settings.Method, hint)
-	}
-	m, err := load()
+	m, err := methods[s.Method](s.Calibration)
 	if err != nil {
 		return fmt.Errorf("the built-in model cannot be read: %w\nhint: run make model, then make build", err)
 	}
@@ -81,8 +68,8 @@ func (p *Plugin) Enrol(ctx context.Context, req sdk.EnrolRequest) (sdk.Enrolment
 		if owner[i].Travels() {
 			enrolment.Evidence++
 		}
-		if outline, distinctive := guard.Trace(&owner[i]); distinctive {
-			enrolment.Fingerprints = outline.Fingerprints(enrolment.Fingerprints, &owner[i])
+		if guard.Distinctive(&owner[i]) {
+			enrolment.Fingerprints = guard.Fingerprints(enrolment.Fingerprints, &owner[i])
 		}
 	}
 	slices.Sort(enrolment.Fingerprints)
@@ -118,5 +105,17 @@ func (p *Plugin) Score(_ context.Context, req sdk.ScoreRequest) (sdk.Score, erro
 	if req.Last {
 		s.cutter.Flush(s.take)
 	}
-	return s.report(p.method.version), nil
+	score := s.report(p.method.version)
+	if !finite(score) {
+		return sdk.Score{}, fmt.Errorf("%w: the template or the state gives no number\nhint: rebuild the profile", sdk.ErrBadInput)
+	}
+	return score, nil
+}
+
+func finite(s sdk.Score) bool {
+	sum := s.Ratio + s.Evidence
+	for _, w := range s.Windows {
+		sum += w.Ratio + w.EndMs
+	}
+	return math.Abs(sum) <= math.MaxFloat64
 }

@@ -1,6 +1,7 @@
 package mouse
 
 import (
+	"cmp"
 	"fmt"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,22 +16,21 @@ import (
 const (
 	// windowEvidence finishes a window.
 	windowEvidence = 30
-	// curveWorth is the most that one curve with fingerprints adds to a ratio. It
-	// gives the guards time to speak before a match is possible.
-	curveWorth = 0.8
+	// curveWorth is the most that one credit adds to a ratio. A match so takes
+	// eight curves with fingerprints, which gives the guards time to speak.
+	curveWorth = 0.6
 )
 
 // stream scores one piece of a stream of events.
 type stream struct {
-	owner     profile
-	task      *sdk.Task
-	extractor feature.Extractor
-	vector    feature.Vector
-	score     sdk.Score
+	owner profile
+	task  *sdk.Task
+	score sdk.Score
 
 	// The rest is the state.
 	cutter curve.Cutter
 	course guard.Course
+	rhythm guard.Rhythm
 	// earlier is the finished windows together.
 	earlier, window stretch
 }
@@ -42,12 +42,15 @@ type stretch struct {
 }
 
 type counts struct {
-	Evidence, Distinctive float64
+	Evidence float64
+	// Credit is the curves with fingerprints that differ in pace from the one
+	// before, less those that do not.
+	Credit float64
 }
 
 func (s *stretch) add(more *stretch) {
 	s.Evidence += more.Evidence
-	s.Distinctive += more.Distinctive
+	s.Credit += more.Credit
 	floats.Add(s.tally, more.tally)
 }
 
@@ -60,7 +63,7 @@ func newStream(owner profile, task *sdk.Task) *stream {
 func (s *stream) newStretch() stretch { return stretch{tally: make([]float64, s.owner.Width())} }
 
 func (s *stream) parts() []any {
-	return []any{&s.cutter.Pointer, &s.course, &s.earlier.counts, s.earlier.tally, &s.window.counts, s.window.tally}
+	return []any{&s.cutter.Pointer, &s.course, &s.rhythm, &s.earlier.counts, s.earlier.tally, &s.window.counts, s.window.tally}
 }
 
 func (s *stream) resume(version string, state []byte) error {
@@ -70,22 +73,29 @@ func (s *stream) resume(version string, state []byte) error {
 	r := blob.Open("state "+version, state).Read(s.parts()...)
 	s.cutter.Approach = blob.Slice[curve.Point](r, curve.MaxPoints)
 	s.cutter.Path = blob.Slice[curve.Point](r, curve.MaxPoints)
-	return r.Close()
+	if err := r.Close(); err != nil {
+		return err
+	}
+	if !s.cutter.Sound() || s.course.Reached < 0 {
+		return blob.ErrForeign
+	}
+	return nil
 }
 
 // take weighs the next curve.
 func (s *stream) take(c *curve.Curve) {
-	outline, distinctive := guard.Trace(c)
-	if distinctive {
-		s.score.Fingerprints = outline.Fingerprints(s.score.Fingerprints, c)
-	}
 	if s.task != nil && !s.course.Follow(s.task.Targets, c) || !feature.Usable(c) {
 		return
 	}
-	s.extractor.Measure(c, &s.vector)
-	s.owner.add(s.window.tally, c, &s.vector)
-	if distinctive {
-		s.window.Distinctive++
+	s.owner.Add(s.window.tally, c)
+	// Only evidence gives fingerprints, or idle movement could thin out a replay's.
+	if guard.Distinctive(c) {
+		s.score.Fingerprints = guard.Fingerprints(s.score.Fingerprints, c)
+		if s.rhythm.Repeats(c) {
+			s.window.Credit--
+		} else {
+			s.window.Credit++
+		}
 	}
 	if c.Travels() {
 		s.window.Evidence++
@@ -101,7 +111,7 @@ func (s *stream) ratio(of *stretch) float64 {
 	if of.Evidence == 0 {
 		return 0
 	}
-	return min(s.owner.Ratio(of.tally), curveWorth*of.Distinctive)
+	return min(s.owner.ratio(of.tally), curveWorth*max(0, of.Credit))
 }
 
 // report returns the score of the stream so far.
@@ -110,7 +120,7 @@ func (s *stream) report(version string) sdk.Score {
 	all.add(&s.earlier)
 	all.add(&s.window)
 	score := s.score
-	score.Ratio, score.Evidence, score.Invalid = s.ratio(&all), all.Evidence, s.course.Invalid()
+	score.Ratio, score.Evidence, score.Invalid = s.ratio(&all), all.Evidence, cmp.Or(s.course.Invalid(), s.rhythm.Invalid())
 	score.Reasons = []string{fmt.Sprintf("%.0f curves", all.Evidence)}
 	score.State = blob.Pack("state "+version, append(s.parts(),
 		blob.Count(s.cutter.Approach), s.cutter.Approach, blob.Count(s.cutter.Path), s.cutter.Path)...)

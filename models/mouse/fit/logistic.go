@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -14,9 +16,11 @@ type example struct {
 }
 
 // logistic returns the weights that turn the terms into the best log-likelihood
-// ratio. Each set of examples counts the same, as do both classes within it.
+// ratio, by prior-weighted logistic regression. Each set of examples counts the same.
 func logistic(sets ...[]example) []float64 {
-	const ridge, rounds = 1e-5, 25
+	// A low prior for the owner puts the effort where a policy grants: at high ratios.
+	const prior, ridge, rounds = 0.1, 1e-4, 100
+	classPrior := map[bool]float64{true: prior, false: 1 - prior}
 	n := len(sets[0][0].terms)
 	weights := mat.NewVecDense(n, nil)
 	for range rounds {
@@ -31,8 +35,8 @@ func logistic(sets ...[]example) []float64 {
 				counts[e.genuine]++
 			}
 			for _, e := range set {
-				share, terms := 1/counts[e.genuine]/float64(len(sets)), mat.NewVecDense(n, e.terms)
-				p := mlp.Sigmoid(floats.Dot(weights.RawVector().Data, e.terms))
+				share, terms := classPrior[e.genuine]/counts[e.genuine]/float64(len(sets)), mat.NewVecDense(n, e.terms)
+				p := mlp.Sigmoid(floats.Dot(weights.RawVector().Data, e.terms) + math.Log(prior/(1-prior)))
 				curvature.SymRankOne(curvature, share*p*(1-p), terms)
 				if e.genuine {
 					p--
@@ -42,7 +46,15 @@ func logistic(sets ...[]example) []float64 {
 		}
 		var step mat.VecDense
 		_ = step.SolveVec(curvature, slope) // The ridge makes it regular.
-		weights.SubVec(weights, &step)
+		// A whole Newton step can overshoot when the classes lie far apart.
+		weights.AddScaledVec(weights, -min(1, 1/step.Norm(2)), &step)
+		if step.Norm(2) < 1e-6 {
+			break
+		}
 	}
-	return weights.RawVector().Data
+	rounded := weights.RawVector().Data
+	for k, w := range rounded {
+		rounded[k] = math.Round(w*1000) / 1000
+	}
+	return rounded
 }

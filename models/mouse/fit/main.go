@@ -1,65 +1,80 @@
-// Command fit makes the mouse plugin's shipped weights from a folder of recordings.
+// Command fit makes the mouse plugin's shipped weights from a folder of
+// recordings, which models/mouse/README.md describes. It has a fixed seed.
 package main
 
 import (
+	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/tacit-auth/tacit/plugins/mouse"
 	"github.com/tacit-auth/tacit/plugins/mouse/hinbarji"
 	"github.com/tacit-auth/tacit/plugins/mouse/matcher"
 )
 
 func main() {
-	if err := run(os.Args[1]); err != nil {
+	out := flag.String("out", "models/mouse", "the `folder` to write the weights to")
+	if flag.Parse(); flag.NArg() != 1 {
+		fmt.Fprintln(os.Stderr, "usage: fit [-out FOLDER] RECORDINGS")
+		os.Exit(2)
+	}
+	if err := run(flag.Arg(0), *out, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "fit:", err)
 		os.Exit(1)
 	}
 }
 
-func fitPaper(people []person) *hinbarji.Model {
-	var values []hinbarji.Values
-	for _, p := range people {
-		values = append(values, hinbarji.MeasureAll(p.all())...)
-	}
-	m := &hinbarji.Model{Binning: hinbarji.EqualFrequency(values)}
-	m.Negatives = m.Binning.Binned(nil, values...)
-	return m
+// models are both methods' knowledge of the same people.
+type models struct {
+	own   *matcher.Model
+	paper *hinbarji.Model
 }
 
-func run(data string) error {
-	people, err := readPeople(filepath.Join(data, "sapimouse", "train"))
+func fit(people []matcher.Person) models {
+	rng := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // The same recordings must give the same weights.
+	return models{matcher.Fit(people, rng), hinbarji.Fit(slices.Concat(slices.Concat(people...)...))}
+}
+
+func run(folder, out string, log io.Writer) error {
+	c, err := readCorpus(folder)
 	if err != nil {
 		return err
 	}
-	rng := rand.New(rand.NewPCG(1, 1))
-	var own, paper []example
-	for fold := range folds {
-		kept, heldOut := split(people, fold)
-		m, h := fitBackground(kept, rng), fitPaper(kept)
-		for i, owner := range heldOut {
-			p, q := m.Enrol(owner[0], nil), h.Enrol(owner[0], nil)
-			for k, other := range heldOut {
-				rows := m.Scale.Rows(other[1])
-				a, b := make([]float64, p.Width()), make([]float64, q.Width())
-				for n := range rows {
-					p.AddRow(a, &rows[n])
-					q.Add(b, &other[1][n])
-					if n%8 == 4 {
-						own, paper = append(own, example{i == k, p.Signals(a).Terms()}), append(paper, example{i == k, q.Terms(b)})
-					}
-				}
-			}
-		}
-	}
-	m, h := fitBackground(people, rng), fitPaper(people)
-	m.Calibration = matcher.Calibration{Weights: [8]float64(logistic(own))}
-	h.Shipped = [2]float64(logistic(paper))
-	h.Cohort = h.Shipped
-	fmt.Println(m.Calibration, h.Shipped)
-	if err := os.WriteFile("models/mouse/hinbarji.bin", h.Pack(), 0o644); err != nil {
+	fmt.Fprintf(log, "fitting to %d people at targets, %d at a form and %d at their desks\n", len(c.people), len(c.forms), len(c.desks))
+	m := fit(c.people)
+	trials := slices.Concat(targetTrials(c.people), formTrials(m, c.forms), deskTrials(m, c.desks))
+	shipped, err := mouse.ShippedCalibration()
+	if err != nil {
 		return err
 	}
-	return os.WriteFile("models/mouse/matcher.bin", m.Pack(), 0o644)
+	if len(c.desks) == 0 {
+		fmt.Fprintln(log, "without desk recordings, only the calibration named familiar is fitted anew")
+	}
+	calibration := calibrate(trials, shipped)
+	report(log, trials, calibration)
+	heldOut := map[string]mouse.Calibration{}
+	for _, d := range c.desks {
+		heldOut[d.name] = calibrate(slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { return t.involves(d) }), shipped)
+	}
+
+	files := map[string][]byte{"matcher.bin": m.own.Pack(), "hinbarji.bin": m.paper.Pack()}
+	for name, value := range map[string]any{"calibration.toml": calibration, "heldout.toml": heldOut} {
+		text, err := toml.Marshal(value)
+		if err != nil {
+			return err
+		}
+		files[name] = append([]byte("# Written by make model.\n\n"), text...)
+	}
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(out, name), content, 0o644); err != nil { //nolint:gosec // The weights are public.
+			return err
+		}
+	}
+	return nil
 }

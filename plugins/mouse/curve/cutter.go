@@ -54,6 +54,26 @@ type Pointer struct {
 	Undecided bool
 }
 
+// Sound reports whether a cutter that was read from bytes is one that events could
+// have left, as far as those who measure its curves rely on that.
+func (c *Cutter) Sound() bool {
+	placed := func(p Point) bool {
+		return max(math.Abs(p.X), math.Abs(p.Y)) < offScreen && p.T <= c.Now && p.T >= -sdk.MaxMagnitude
+	}
+	if !(c.Now <= sdk.MaxMagnitude) || c.Started && !(placed(c.At) && placed(c.From)) || c.Undecided && !(c.Started && placed(c.Press)) {
+		return false
+	}
+	for _, path := range [][]Point{c.Approach, c.Path} {
+		for i, p := range path {
+			before := path[max(i-1, 0)]
+			if !c.Started || !placed(p) || p.T < before.T || p.T > path[0].T+longestMs || i > 0 && p.X == before.X && p.Y == before.Y {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // Feed calls emit for each curve that the events finish. The curve is valid
 // during that call alone.
 func (c *Cutter) Feed(events []sdk.MouseEvent, emit func(*Curve)) {

@@ -1,25 +1,43 @@
 package curve
 
-import "math"
+import (
+	"math"
+	"math/rand/v2"
+)
 
-// Redraw returns the curve as another set-up would have reported it: at the
-// given share of its size, in whole pixels and, unless step is 0, polled every
-// step milliseconds. The first poll comes phase, from 0 to 1, of a step late.
-func (c *Curve) Redraw(size, step, phase float64) Curve {
-	scale := func(p Point) Point { return Point{p.T, math.Round(p.X * size), math.Round(p.Y * size)} }
-	redrawn := *c
-	redrawn.From, redrawn.End, redrawn.Slip = scale(c.From), scale(c.End), math.Round(c.Slip*size)
-	path := c.Points
-	if step > 0 && len(path) > 1 {
-		start := Point{path[0].T - (1-phase)*step, c.From.X, c.From.Y}
-		path = Resample(nil, append([]Point{start}, path...), step)[1:]
-	}
-	redrawn.Points = make([]Point, 0, len(path))
-	last := redrawn.From
-	for _, p := range path {
-		if p = scale(p); p.X != last.X || p.Y != last.Y {
-			redrawn.Points, last = append(redrawn.Points, p), p
+// Setup is a way in which the same movement could have been reported.
+type Setup struct {
+	// Size scales all positions.
+	Size float64
+	// StepMs is the polling interval, or 0 to keep the curve's own reports.
+	StepMs float64
+	// JitterMs is the most by which a timestamp is off.
+	JitterMs float64
+}
+
+// Redraw returns the curves as the set-up would have reported them, in whole pixels.
+func (s Setup) Redraw(curves []Curve, rng *rand.Rand) []Curve {
+	redrawn := make([]Curve, len(curves))
+	for i, c := range curves {
+		path := c.Points
+		if s.StepMs > 0 && len(path) > 1 {
+			start := Point{path[0].T - rng.Float64()*s.StepMs, c.From.X, c.From.Y}
+			path = Resample(nil, append([]Point{start}, path...), s.StepMs)[1:]
 		}
+		c.From, c.End, c.Slip = s.scale(c.From), s.scale(c.End), math.Round(c.Slip*s.Size)
+		c.Points = make([]Point, 0, len(path))
+		last := c.From
+		for _, p := range path {
+			if p = s.scale(p); p.X != last.X || p.Y != last.Y {
+				p.T = max(last.T, min(p.T+s.JitterMs*(2*rng.Float64()-1), c.End.T))
+				c.Points, last = append(c.Points, p), p
+			}
+		}
+		redrawn[i] = c
 	}
 	return redrawn
+}
+
+func (s Setup) scale(p Point) Point {
+	return Point{p.T, math.Round(p.X * s.Size), math.Round(p.Y * s.Size)}
 }

@@ -11,18 +11,27 @@ import (
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
-// Where each group of values starts in a Vector.
+// A Vector starts with the context, which says what the person was doing and
+// little of who they are: six flags, the length, and four values for the direction.
 const (
-	// Context says what the person was doing, and little of who they are.
-	Context   = 0
-	LogLength = Context + 6
-	Buttons   = Context + 11
-	Shape     = Buttons + 11
-	Aim       = Shape + hinbarji.Count
-	Progress  = Aim + 10
-	Speed     = Progress + 10
-	Ends      = Speed + 20
-	Count     = Ends + 15
+	Travels = iota
+	IsMove
+	IsDrag
+	IsHeld
+	OtherButton
+	AfterButton
+	LogLength
+)
+
+// Where each further group of values starts.
+const (
+	Buttons  = LogLength + 5
+	Shape    = Buttons + 11
+	Aim      = Shape + hinbarji.Count
+	Progress = Aim + 10
+	Speed    = Progress + 10
+	Ends     = Speed + 20
+	Count    = Ends + 15
 )
 
 // Vector describes one curve. A value that the curve does not have is NaN.

@@ -20,12 +20,9 @@ const (
 	leastCohort = 2 * sessionCurves
 )
 
-// Model is what a first user needs: other people's curves, and a calibration.
+// Model is what a first user needs: other people's curves.
 type Model struct {
 	Binning Binning
-	// Shipped calibrates profiles that were trained against Negatives, and Cohort
-	// those that had negatives of their own.
-	Shipped, Cohort [Terms]float64
 	// Negatives is binned curves, one person after another.
 	Negatives []uint8
 }
@@ -34,19 +31,27 @@ const modelLabel = "mouse hinbarji model"
 
 // Pack returns the model as it is shipped.
 func (m *Model) Pack() []byte {
-	return blob.Pack(modelLabel, &m.Binning, &m.Shipped, &m.Cohort, blob.Count(m.Negatives), m.Negatives)
+	return blob.Pack(modelLabel, &m.Binning, blob.Count(m.Negatives), m.Negatives)
 }
 
 // Unpack reads what [Model.Pack] wrote.
 func Unpack(data []byte) (*Model, error) {
 	var m Model
-	r := blob.Open(modelLabel, data).Read(&m.Binning, &m.Shipped, &m.Cohort)
+	r := blob.Open(modelLabel, data).Read(&m.Binning)
 	m.Negatives = blob.Slice[uint8](r, len(data))
 	return &m, r.Close()
 }
 
-// MeasureAll returns the values of those curves that have a path.
-func MeasureAll(curves []curve.Curve) []Values {
+// Fit learns a model from people's curves, one person after another.
+func Fit(curves []curve.Curve) *Model {
+	values := measureAll(curves)
+	m := &Model{Binning: EqualFrequency(values)}
+	m.Negatives = m.Binning.Binned(nil, values...)
+	return m
+}
+
+// measureAll returns the values of those curves that have a path.
+func measureAll(curves []curve.Curve) []Values {
 	var values []Values
 	for i := range curves {
 		if curves[i].Travels() {
@@ -73,7 +78,7 @@ func (m *Model) newProfile() *Profile {
 // against sessions of the cohort or, without one, of the shipped people.
 func (m *Model) Enrol(owner, cohort []curve.Curve) *Profile {
 	p := m.newProfile()
-	own, others, negatives := MeasureAll(owner), MeasureAll(cohort), m.Negatives
+	own, others, negatives := measureAll(owner), measureAll(cohort), m.Negatives
 	if p.cohort = len(others) >= leastCohort; p.cohort {
 		p.binning = EqualFrequency(slices.Concat(own, others))
 		negatives = p.binning.Binned(nil, others...)
@@ -120,9 +125,6 @@ func (p *Profile) Add(tally []float64, c *curve.Curve) {
 	}
 }
 
-// Terms is the number of weights in a calibration.
-const Terms = 2
-
 // Terms are what a calibration's weights multiply. They grow with the number of
 // curves, from zero for none.
 func (p *Profile) Terms(tally []float64) []float64 {
@@ -132,10 +134,20 @@ func (p *Profile) Terms(tally []float64) []float64 {
 	return []float64{weight, weight * math.Asinh(logOdds/4)}
 }
 
+// Calibration holds the weights of [Profile.Terms], for profiles that were trained
+// against the shipped people and for those that had a cohort.
+type Calibration struct {
+	Shipped []float64 `toml:"shipped"`
+	Cohort  []float64 `toml:"cohort"`
+}
+
+// Fits reports whether there is a weight for each term.
+func (c Calibration) Fits() bool { return len(c.Shipped) == 2 && len(c.Cohort) == 2 }
+
 // Ratio is the calibrated log-likelihood ratio of the curves in a tally.
-func (p *Profile) Ratio(tally []float64) float64 {
+func (c Calibration) Ratio(p *Profile, tally []float64) float64 {
 	if p.cohort {
-		return floats.Dot(p.model.Cohort[:], p.Terms(tally))
+		return floats.Dot(c.Cohort, p.Terms(tally))
 	}
-	return floats.Dot(p.model.Shipped[:], p.Terms(tally))
+	return floats.Dot(c.Shipped, p.Terms(tally))
 }

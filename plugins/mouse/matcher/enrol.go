@@ -11,89 +11,96 @@ import (
 
 const (
 	hiddenUnits = 32
-	// mostRows bounds the curves of the owner, and of the cohort, that are measured.
-	mostRows = 30_000
 	// fewRows or fewer are also learnt as other set-ups would have reported them.
 	fewRows = 1000
 	// leastCohort is the fewest curves that serve as negatives of their own.
 	leastCohort = 200
 	// sittingRows make one sitting of the owner's.
 	sittingRows = 120
-	// The shipped covariances count as so many of the owner's curves and sittings.
-	withinPrior, sittingPrior = 150, 20
+	// What is shipped counts as so many of the owner's curves, or sittings.
+	slopesPrior, withinPrior, sittingPrior = 100, 150, 20
 )
-
-// Setup is another size and polling interval for the same movements.
-type Setup struct {
-	Size, StepMs float64
-}
-
-// Setups must not change who a curve seems to come from.
-var Setups = []Setup{{0.8, 0}, {1.25, 0}, {0.9, 1000.0 / 60}, {1.1, 8}}
-
-// Redraw returns the curves as a set-up would have reported them.
-func (s Setup) Redraw(curves []curve.Curve, rng *rand.Rand) []curve.Curve {
-	redrawn := make([]curve.Curve, len(curves))
-	for i := range curves {
-		redrawn[i] = curves[i].Redraw(s.Size, s.StepMs, rng.Float64())
-	}
-	return redrawn
-}
-
-// Rows measures the curves, or an even selection of very many.
-func (s *Scale) Rows(curves []curve.Curve) []Row {
-	var extractor feature.Extractor
-	var v feature.Vector
-	n := min(len(curves), mostRows)
-	rows := make([]Row, 0, n)
-	for i := range n {
-		if c := &curves[i*len(curves)/n]; feature.Usable(c) {
-			extractor.Measure(c, &v)
-			rows = append(rows, s.Apply(&v))
-		}
-	}
-	return rows
-}
 
 // Enrol builds the profile of the owner, who must have at least one usable curve.
 func (m *Model) Enrol(owner, cohort []curve.Curve) *Profile {
-	rng := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // The same recordings must give the same template.
-	rows := m.Scale.Rows(owner)
 	p := m.newProfile()
-	p.owner = AverageOf(rows)
+	rows, others := m.scale.Rows(owner), m.scale.Rows(cohort)
+	p.describe(slices.Clone(rows))
+	p.Cohort = len(others) >= leastCohort
+	if !p.Cohort && p.Familiarity() == 0 {
+		return p // The perceptron would have no say.
+	}
+	rng := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // The same recordings must give the same template.
+	positives := rows
+	if len(rows) <= fewRows {
+		for _, setup := range setups {
+			positives = append(positives, m.scale.Rows(setup.Redraw(owner, rng))...)
+		}
+	}
+	p.train(positives, others, rng)
+	for i := range rows {
+		p.OwnLogOdds += p.logOdds(&rows[i]) / float64(len(rows))
+	}
+	return p
+}
+
+// describe fits the Gaussian models to the owner's rows, which it overwrites.
+func (p *Profile) describe(rows []Row) {
 	p.Curves = float64(len(rows))
-	p.within = *Scatter(rows, &p.owner.Mean).blend(&p.owner.Count, &m.Within, withinPrior).Shrink(0.03)
+	p.owner, p.slopes = averageOf(rows), regress(rows, slopesPrior)
+	for j, mean := range p.owner.Mean {
+		p.slopes[constant][j] -= float32(mean) // which keeps the average where it is
+	}
+	for i := range rows {
+		p.slopes.remove(&rows[i])
+		p.Wandering += float64(rows[i][feature.IsMove]) / p.Curves
+	}
+	p.within = *scatter(rows, &p.owner.Mean).blend(&p.owner.Count, &p.model.within, withinPrior).shrink(0.03)
+
 	var sittings []Row
 	for sitting := range slices.Chunk(rows, sittingRows) {
 		if len(sitting) == sittingRows && len(rows) >= 3*sittingRows {
-			a := AverageOf(sitting)
-			sittings = append(sittings, a.Minus(&p.owner))
+			sittings = append(sittings, new(averageOf(sitting)).minus(&p.owner))
 		}
 	}
-	counts := AverageOf(sittings).Count
-	p.sitting = *Scatter(sittings, &[Traits]float64{}).Shrink(0.3).blend(&counts, &m.Sitting, sittingPrior)
-	p.Strangeness = p.strangeness()
+	counts := averageOf(sittings).Count
+	p.sitting = *scatter(sittings, &[Traits]float64{}).shrink(0.3).blend(&counts, &p.model.sitting, sittingPrior)
+	addScaled(p.sitting[:], 1, p.model.setup[:])
+	_, p.Strangeness = p.spread(shared(&p.owner, &p.owner), 1, &p.owner, &average{}).logDensity(&p.owner.Mean, &p.model.mean)
+}
 
-	if len(rows) <= fewRows {
-		for _, setup := range Setups {
-			rows = append(rows, m.Scale.Rows(setup.Redraw(owner, rng))...)
-		}
+// train teaches the perceptron. Shipped negatives are drawn with the owner's mix
+// of gestures, or it would learn which task each side was given.
+func (p *Profile) train(positives, cohort []Row, rng *rand.Rand) {
+	shipped := map[gesture][][]int8{}
+	all := slices.Collect(slices.Chunk(p.model.negatives, feature.Count))
+	for _, x := range all {
+		shipped[gestureOf(x)] = append(shipped[gestureOf(x)], x)
 	}
-	others := m.Scale.Rows(cohort)
-	p.Cohort = len(others) >= leastCohort
 	p.net.Randomise(rng)
-	schedule := mlp.Schedule{Steps: min(500+len(rows)/4, 3000), Batch: 64, Rate: 0.01, Decay: 0.1}
+	schedule := mlp.Schedule{Steps: min(400+len(positives)/4, 3000), Batch: 64, Rate: 0.01, Decay: 0.1}
 	p.net.Discriminate(schedule, func(positive bool, x []float32) {
+		own := &positives[rng.IntN(len(positives))]
 		switch {
 		case positive:
-			rows[rng.IntN(len(rows))].Input(x)
+			own.input(x)
 		case p.Cohort && rng.IntN(8) > 0:
-			others[rng.IntN(len(others))].Input(x)
+			cohort[rng.IntN(len(cohort))].input(x)
 		default:
-			for j, v := range m.Negatives[rng.IntN(len(m.Negatives)/len(x))*len(x):][:len(x)] {
+			like := shipped[gestureOf(own[:])]
+			if like == nil {
+				like = all
+			}
+			for j, v := range like[rng.IntN(len(like))] {
 				x[j] = float32(v) / grain
 			}
 		}
 	})
-	return p
+}
+
+// gesture is the flags of a curve's context that tell its kind.
+type gesture [4]bool
+
+func gestureOf[T int8 | float32](x []T) gesture {
+	return gesture{x[feature.Travels] > 0, x[feature.IsMove] > 0, x[feature.IsDrag] > 0, x[feature.OtherButton] > 0}
 }

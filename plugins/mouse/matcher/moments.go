@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/tacit-auth/tacit/plugins/mouse/feature"
 )
@@ -18,18 +18,18 @@ func addScaled(dst []float32, factor float32, x []float32) {
 	blas32.Implementation().Saxpy(len(dst), factor, x, 1, dst, 1)
 }
 
-// Average is the mean of each trait, and the number of curves that had it.
-type Average struct {
+// average is the mean of each trait, and the number of curves that had it.
+type average struct {
 	Mean, Count [Traits]float64
 }
 
-// AverageOf averages the rows.
-func AverageOf(rows []Row) Average {
+// averageOf averages the rows.
+func averageOf(rows []Row) average {
 	var sums, counts [Traits]float64
 	for i := range rows {
 		accumulate(sums[:], counts[:], &rows[i])
 	}
-	return average(sums[:], counts[:])
+	return fromSums(sums[:], counts[:])
 }
 
 func accumulate(sums, counts []float64, row *Row) {
@@ -41,15 +41,15 @@ func accumulate(sums, counts []float64, row *Row) {
 	}
 }
 
-func average(sums, counts []float64) (a Average) {
+func fromSums(sums, counts []float64) (a average) {
 	for j, n := range counts {
 		a.Mean[j], a.Count[j] = sums[j]/max(n, 1), n
 	}
 	return a
 }
 
-// Minus is the difference of two averages, as a row that lacks what either lacks.
-func (a *Average) Minus(b *Average) (row Row) {
+// minus is the difference of two averages, as a row that lacks what either lacks.
+func (a *average) minus(b *average) (row Row) {
 	for j := range Traits {
 		row[feature.Buttons+j] = float32(a.Mean[j] - b.Mean[j])
 		if a.Count[j] == 0 || b.Count[j] == 0 {
@@ -59,13 +59,13 @@ func (a *Average) Minus(b *Average) (row Row) {
 	return row
 }
 
-// Covariance is a symmetric matrix over the traits, by rows.
-type Covariance [Traits * Traits]float32
+// covariance is a symmetric matrix over the traits, by rows.
+type covariance [Traits * Traits]float32
 
-// Scatter is the covariance of the rows about a mean. Dividing each entry by the
+// scatter is the covariance of the rows about a mean. Dividing each entry by the
 // geometric mean of its two counts keeps it positive semi-definite despite gaps.
-func Scatter(rows []Row, mean *[Traits]float64) *Covariance {
-	var c Covariance
+func scatter(rows []Row, mean *[Traits]float64) *covariance {
+	var c covariance
 	var counts [Traits]float64
 	for i := range rows {
 		var d [Traits]float32
@@ -83,8 +83,8 @@ func Scatter(rows []Row, mean *[Traits]float64) *Covariance {
 	return &c
 }
 
-// Shrink weakens the correlations by a share, as few examples exaggerate them.
-func (c *Covariance) Shrink(share float32) *Covariance {
+// shrink weakens the correlations by a share, as few examples exaggerate them.
+func (c *covariance) shrink(share float32) *covariance {
 	for i := range c {
 		if i/Traits != i%Traits {
 			c[i] *= 1 - share
@@ -94,7 +94,7 @@ func (c *Covariance) Shrink(share float32) *Covariance {
 }
 
 // blend moves c towards a prior that is worth weight examples, trait by trait.
-func (c *Covariance) blend(counts *[Traits]float64, prior *Covariance, weight float64) *Covariance {
+func (c *covariance) blend(counts *[Traits]float64, prior *covariance, weight float64) *covariance {
 	var own, other [Traits]float32
 	for j, n := range counts {
 		own[j], other[j] = float32(math.Sqrt(n/(n+weight))), float32(math.Sqrt(weight/(n+weight)))
@@ -115,7 +115,7 @@ type spread struct {
 
 // tails is the degrees of freedom. People have off days, on which all traits
 // stray at once.
-const tails = 20
+const tails = 200
 
 // newSpread takes the scale matrix's entry for each pair of the traits.
 func newSpread(traits []int, row func(j int, ks []int, dst []float64)) spread {
@@ -126,8 +126,11 @@ func newSpread(traits []int, row func(j int, ks []int, dst []float64)) spread {
 		// The ridge keeps the matrix definite when a trait never varies.
 		data[a*n+a] += 1e-4
 	}
-	root, _ := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Lower, N: n, Stride: max(n, 1), Data: data})
-	return spread{traits, root}
+	// At this size the unblocked factorisation is the quicker.
+	if definite := (gonum.Implementation{}).Dpotf2(blas.Lower, n, data, max(n, 1)); !definite {
+		data[0] = math.NaN() // Only a damaged template does this, and it must give no ratio.
+	}
+	return spread{traits, blas64.Triangular{Uplo: blas.Lower, Diag: blas.NonUnit, N: n, Stride: max(n, 1), Data: data}}
 }
 
 // logDensity is that of x about the mean, up to a constant. Distance is the

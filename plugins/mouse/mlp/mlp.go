@@ -95,9 +95,3 @@ func rectify(v float32) float32 {
 	bits := math.Float32bits(v)
 	return math.Float32frombits(bits & (bits>>31 - 1))
 }
-
-// Apply returns the outputs for one example, on a pass of one row.
-func (p *Pass) Apply(x []float32) []float32 {
-	copy(p.values[0], x)
-	return p.Forward()
-}

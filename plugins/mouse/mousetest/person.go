@@ -32,9 +32,9 @@ func NewPerson(seed uint64) *Person {
 	}
 	return &Person{
 		rng:  newRand(seed),
-		hold: habit(1, 55, 150), dwell: habit(2, 25, 220), reaction: habit(3, 60, 330), throw: habit(4, 330, 170),
-		tremor: habit(5, 0.06, 0.18), overlap: habit(6, 0.8, 1.5), reach: habit(6, 1, 0.8),
-		skew: habit(7, 0.25, 0.38), bow: habit(7, 0.15, 0.45),
+		hold: habit(1, 55, 150), dwell: habit(2, 25, 220), reaction: habit(4, 60, 330), throw: habit(3, 280, 140),
+		tremor: habit(5, 0.1, 0.2), overlap: habit(6, 0.75, 1.15), reach: habit(6, 0.9, 0.76),
+		skew: habit(7, 0.25, 0.33), bow: habit(7, 0.2, 0.43),
 	}
 }
 
@@ -99,12 +99,12 @@ func (p *Person) move(pen *pen, target sdk.Target) {
 	for aimed := pen.at; cmplx.Abs(centre-aimed) > target.Radius/2+0.1; {
 		left := centre - aimed
 		s := stroke{
-			median: p.about(p.throw, 0.18) * math.Pow((cmplx.Abs(left)+30)/400, 0.2), skew: p.about(p.skew, 0.15),
-			bow: p.bow * p.rng.NormFloat64(), by: left * cmplx.Rect(p.about(p.reach, 0.14), 0.13*p.rng.NormFloat64()),
+			median: p.about(p.throw, 0.4) * math.Pow((cmplx.Abs(left)+30)/400, 0.15), skew: p.about(p.skew, 0.15),
+			bow: p.bow * p.rng.NormFloat64(), by: left * cmplx.Rect(p.about(p.reach, 0.3), 0.09*p.rng.NormFloat64()),
 		}
-		s.start = start - s.median*math.Exp(-3*s.skew)
+		s.start = start - s.median*math.Exp(-4.5*s.skew)
 		strokes, aimed = append(strokes, s), aimed+s.by
-		start, end = start+s.median*p.about(p.overlap, 0.25), max(end, s.start+s.median*math.Exp(3.5*s.skew))
+		start, end = start+s.median*p.about(p.overlap, 0.4), max(end, s.start+s.median*math.Exp(2.3*s.skew))
 	}
 	// The hand is unsteady in proportion to its speed, and makes up for it later.
 	origin, began, before := pen.at, pen.t, complex(0, 0)
@@ -114,7 +114,7 @@ func (p *Person) move(pen *pen, target sdk.Target) {
 		for _, s := range strokes {
 			planned += s.at(t)
 		}
-		drift = 0.8*drift + (planned-before)*complex(p.tremor*p.rng.NormFloat64(), p.tremor/2*p.rng.NormFloat64())
+		drift = 0.88*drift + (planned-before)*complex(p.tremor*p.rng.NormFloat64(), 0.3*p.tremor*p.rng.NormFloat64())
 		before = planned
 		pen.move(began+t, origin+planned+drift)
 	}

@@ -1,0 +1,85 @@
+package mouse_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/tacit-auth/tacit/plugins/mouse/curve"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+// BenchmarkScore takes events through cutting, features, guards and scoring.
+func BenchmarkScore(b *testing.B) {
+	for _, method := range methods {
+		b.Run(method, func(b *testing.B) {
+			p, all := start(b, method), people(b, 24)
+			var recording events
+			for _, r := range all {
+				recording = append(recording, r.long...)
+			}
+			template, curves := p.recorded(all[0]).Template, len(curve.All(recording))
+			for b.Loop() {
+				p.score(template, nil, recording)
+			}
+			b.ReportMetric(float64(curves*b.N)/b.Elapsed().Seconds(), "curves/s")
+		})
+	}
+}
+
+// BenchmarkLook is one step of a live challenge: a click, with the template and the state.
+func BenchmarkLook(b *testing.B) {
+	p := start(b, "default")
+	answer, task := clicks(0, 1, 12)
+	last := slices.IndexFunc(answer, func(e sdk.MouseEvent) bool { return e.T > answer[len(answer)-1].T-1000 })
+	request := sdk.ScoreRequest{Template: p.generated(0).Template, Task: task, Events: sdk.Events{Mouse: answer[:last]}}
+	before, err := p.Score(b.Context(), request)
+	check(b, err)
+	request.State, request.Events.Mouse = before.State, answer[last:]
+	for b.Loop() {
+		_, err := p.Score(b.Context(), request)
+		check(b, err)
+	}
+}
+
+func BenchmarkEnrolFromThreeMinutes(b *testing.B) {
+	p, r := start(b, "default"), people(b, 1)[0]
+	for b.Loop() {
+		p.enrol(r.long)
+	}
+}
+
+// BenchmarkEnrolFromTenHours has more curves than ten hours of work would: it is
+// 200 recordings of clicking without a rest.
+func BenchmarkEnrolFromTenHours(b *testing.B) {
+	p, all := start(b, "default"), people(b, 72)
+	var recordings []events
+	for i := range 200 {
+		recordings = append(recordings, all[i%len(all)].long)
+	}
+	for b.Loop() {
+		p.enrol(recordings...)
+	}
+}
+
+// BenchmarkGrowth shows a cost for each event that does not rise with their number.
+func BenchmarkGrowth(b *testing.B) {
+	clicking, _ := clicks(0, 1, 40_000)
+	for _, method := range methods {
+		p := start(b, method)
+		for _, input := range []struct {
+			name string
+			all  events
+		}{{"clicking", clicking}, {"one endless curve", endless(1_000_000)}} {
+			for _, n := range []int{10_000, 100_000, 1_000_000} {
+				b.Run(fmt.Sprintf("%s/%s/%d", method, input.name, n), func(b *testing.B) {
+					template := p.generated(0).Template
+					for b.Loop() {
+						p.score(template, nil, input.all[:n])
+					}
+					b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(n*b.N), "ns/event")
+				})
+			}
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package mouse
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	weights "github.com/tacit-auth/tacit/models/mouse"
+	"github.com/tacit-auth/tacit/plugins/mouse/hinbarji"
+	"github.com/tacit-auth/tacit/plugins/mouse/matcher"
+)
+
+// Calibration holds the weights that turn each method's raw scores into ratios.
+// Templates and states do not depend on it.
+type Calibration struct {
+	Default matcher.Calibration  `toml:"default"`
+	Paper   hinbarji.Calibration `toml:"hinbarji"`
+}
+
+// ShippedCalibration returns the calibration that is built in.
+func ShippedCalibration() (c Calibration, err error) {
+	return c, toml.Unmarshal(weights.Calibration, &c)
+}
+
+type settings struct {
+	Method      string      `toml:"method"`
+	Calibration Calibration `toml:"calibration"`
+}
+
+func parseSettings(document string) (settings, error) {
+	const hint = "\nhint: the settings are method, which is \"default\" or \"hinbarji\", and calibration; see docs/mouse.md"
+	shipped, err := ShippedCalibration()
+	s := settings{"default", shipped}
+	if err == nil {
+		err = toml.NewDecoder(strings.NewReader(document)).DisallowUnknownFields().Decode(&s)
+	}
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		return s, fmt.Errorf("unknown setting %q%s", strings.Join(unknown.Errors[0].Key(), "."), hint)
+	}
+	c := s.Calibration
+	all := slices.Concat(c.Default.Familiar, c.Default.Strange, c.Default.Cohort, c.Paper.Shipped, c.Paper.Cohort)
+	switch {
+	case err != nil:
+		return s, fmt.Errorf("%w%s", err, hint)
+	case methods[s.Method] == nil:
+		return s, fmt.Errorf("unknown method %q%s", s.Method, hint)
+	case !c.Default.Fits() || !c.Paper.Fits() || slices.ContainsFunc(all, func(w float64) bool { return !(math.Abs(w) < 1e3) }):
+		return s, errors.New("the calibration has a list of the wrong length, or a weight beyond 1000\nhint: models/mouse/calibration.toml shows its form")
+	}
+	return s, nil
+}
