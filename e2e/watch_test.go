@@ -14,7 +14,7 @@ func (b *tab) browse(person *mousetest.Person, seed uint64, done func() bool) {
 	eventually(b.t, "enough browsing", func() bool {
 		seed++
 		m := newMouse(b, 0, false)
-		for _, e := range person.Click(sdk.MouseEvent{X: 450, Y: 275}, mousetest.Targets(seed, 12)) {
+		for _, e := range person.Click(sdk.MouseEvent{X: 450, Y: 275}, mousetest.Targets(seed, 25)) {
 			m.send(e)
 		}
 		b.MustEval(`() => document.dispatchEvent(new Event("visibilitychange"))`) // tacit.js then sends what it holds
@@ -26,8 +26,9 @@ func (b *tab) browse(person *mousetest.Person, seed uint64, done func() bool) {
 func TestTacitJSLearnsTheOwnersBrowsingAndDropsTheSessionForSomeoneElses(t *testing.T) {
 	t.Parallel()
 	c, b := startCompany(t, `name_claim = "preferred_username"`), newTab(t)
-	b.open(c.nodeApp).signInUpstream("ann", "#password").see("#claims")
-	codes := b.setUp(c.invite("ann"), b.appCode)
+	invitation := c.invite("ann")
+	b.open(invitation).click("#sign-in").signInUpstream("ann", "#password").see("#agree")
+	codes := b.setUp(invitation, b.appCode)
 	b.open(c.nodeApp+"/admin").submitCode(codes[0]).wantClaims("acr", confirmed)
 
 	b.browse(mousetest.NewPerson(1), 100, func() bool { return strings.Contains(c.admin("user", "show", "ann"), "mouse, complete") })

@@ -94,6 +94,9 @@ func (t *turn) possible(classes policy.Classes) (bool, error) {
 		if class.Level == policy.Basic {
 			continue
 		}
+		if enrols, err := t.mayEnrol(); enrols || err != nil {
+			return false, err
+		}
 		fallbacks, err := t.challenges.FallbacksFor(t.tx, t.who.UserID, t.demand(class.Level))
 		if err != nil || !fallbacks.Any() || t.Request.Prompt == oidc.PromptNone {
 			return false, err
@@ -136,7 +139,9 @@ func (t *turn) firstFactor(maxAge *time.Duration) (answer, error) {
 	if t.upstream == nil {
 		return t.challenge(policy.Basic, policy.Rule{})
 	}
+	t.AskedFactor = t.AskedFactor || isInvitation(t.Then)
 	ask := upstream.Ask{MaxAge: *cmp.Or(maxAge, new(upstream.AnyAge)), Prompt: t.Request.Prompt, LoginHint: t.Request.LoginHint}
+	ask.Factor = t.AskedFactor
 	// The upstream's own session has outlived the sign-out, and would undo it.
 	if signedOut {
 		ask.MaxAge = 0
@@ -156,27 +161,43 @@ func (t *turn) firstFactor(maxAge *time.Duration) (answer, error) {
 
 // toOwnPage ends a flow that one of Tacit's pages began.
 func (t *turn) toOwnPage() (answer, error) {
-	fallbacks, err := t.challenges.FallbacksFor(t.tx, t.who.UserID, challenge.Demand{})
-	if err != nil {
-		return nil, err
-	}
-	if !fallbacks.Any() && !isInvitation(t.Then) {
-		return t.withoutFactor("you have no second factor yet, so ask your admin for an invitation")
-	}
-	t.ended = true
-	return redirect(t.Then), nil
-}
-
-// withoutFactor offers self-enrolment where the admin allows it, and otherwise ends the flow.
-func (t *turn) withoutFactor(why string) (answer, error) {
+	confirmed := t.classes[policy.Confirmed.Rank()]
 	factors, err := t.tx.Factors(t.who.UserID)
 	if err != nil {
 		return nil, err
 	}
-	if factors.Any() || t.upstream == nil || !t.tx.Now.Before(t.config.Upstream.SelfEnrolUntil) {
+	possible, err := t.possible(policy.Classes{confirmed})
+	switch invitation := isInvitation(t.Then); {
+	case err != nil:
+		return nil, err
+	case invitation && factors.Any() && !t.holds(confirmed):
+		return t.reach(policy.Confirmed, t.rule(t.who, ""))
+	case !invitation && !possible:
+		return t.withoutFactor("you have no second factor yet, so ask your admin for an invitation")
+	}
+	t.ended = true
+	if !isInvitation(t.Then) {
+		return redirect(t.Then + "?signed-in"), nil
+	}
+	return redirect(t.Then), nil
+}
+
+// mayEnrol reports whether the person has no factor, and the admin lets them set one up.
+func (t *turn) mayEnrol() (bool, error) {
+	factors, err := t.tx.Factors(t.who.UserID)
+	return !factors.Any() && t.upstream != nil && t.tx.Now.Before(t.config.Upstream.SelfEnrolUntil), err
+}
+
+// withoutFactor offers self-enrolment where the admin allows it, and otherwise ends the flow.
+func (t *turn) withoutFactor(why string) (answer, error) {
+	if enrols, err := t.mayEnrol(); err != nil {
+		return nil, err
+	} else if !enrols {
 		return t.deny(unmet(why))
 	}
-	if t.who.State.Steps[policy.Basic].At.Before(t.tx.Now.Add(-selfEnrolAge)) {
+	// They may have a second factor at the upstream, and then need none here.
+	unasked := len(t.config.Upstream.FallbackACR) > 0 && !t.AskedFactor
+	if t.AskedFactor = true; unasked || t.who.State.Steps[policy.Basic].At.Before(t.tx.Now.Add(-selfEnrolAge)) {
 		return t.firstFactor(new(time.Duration(0)))
 	}
 	token, err := enrolment.InviteSelf(t.tx, t.who.user, resumeLink(t.token))

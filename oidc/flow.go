@@ -35,6 +35,11 @@ type flow struct {
 	Steps  int       `json:"steps"`
 	// Reached are the levels that were reached within it.
 	Reached []policy.Level `json:"reached"`
+	// SessionID and Alarms are as they were then. If either changes, that counts no more.
+	SessionID string `json:"session_id"`
+	Alarms    int    `json:"alarms"`
+	// AskedFactor says that the upstream has been asked for its second factor.
+	AskedFactor bool `json:"asked_factor,omitempty"`
 	// Challenge is the token of the one under way, which is for Level.
 	Challenge string       `json:"challenge,omitempty"`
 	Level     policy.Level `json:"level,omitempty"`
@@ -54,6 +59,8 @@ type turn struct {
 	who *person
 	// leaving is the person whose session this turn has replaced.
 	leaving *person
+	// overtaken says that an alarm has come since the last turn.
+	overtaken bool
 	// ended says that the flow is over.
 	ended bool
 }
@@ -87,7 +94,10 @@ func (p *Provider) resume(w http.ResponseWriter, r *http.Request) {
 		} else if err != nil {
 			return nil, err
 		}
-		if err := t.accept(proof); err != nil {
+		if !t.overtaken {
+			err = t.accept(proof)
+		}
+		if err != nil {
 			return nil, err
 		}
 		return t.advance()
@@ -124,8 +134,14 @@ func (p *Provider) run(w http.ResponseWriter, r *http.Request, take func(*store.
 		} else if err != nil {
 			return err
 		}
+		if t.who != nil && (t.who.ID() != t.SessionID || t.who.State.Alarms != t.Alarms) {
+			t.overtaken, t.Reached = t.who.ID() == t.SessionID, nil
+		}
 		if respond, err = step(t); err != nil || t.ended {
 			return err
+		}
+		if t.who != nil {
+			t.SessionID, t.Alarms = t.who.ID(), t.who.State.Alarms
 		}
 		return flows.Add(tx, ticket)
 	})
@@ -163,10 +179,10 @@ func (t *turn) deny(why *oidc.Error) (answer, error) {
 	return t.end(why), t.record(audit.Denied, why.Description)
 }
 
+// record leaves strangers out of the audit log, which they could otherwise fill.
 func (t *turn) record(event audit.Event, reason string) error {
-	r := audit.Record{Event: event, Request: t.Audit, Reason: reason}
-	if t.who != nil {
-		r.User, r.Policy = t.who.user.Name, t.rule(t.who, t.Request.ClientID).Name
+	if t.who == nil {
+		return nil
 	}
-	return t.tx.Audit(r)
+	return t.tx.Audit(audit.Record{Event: event, User: t.who.user.Name, Request: t.Audit, Policy: t.rule(t.who, t.Request.ClientID).Name, Reason: reason})
 }

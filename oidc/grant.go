@@ -22,10 +22,11 @@ type grant struct {
 	SessionID string   `json:"session_id"`
 	ClientID  string   `json:"client_id"`
 	Scopes    []string `json:"scopes"`
-	// ACR is the most that its tokens can claim, so that a stolen refresh token gains
-	// nothing when the owner steps up.
-	ACR string `json:"acr"`
-	// Alarms is the session's count when it was given.
+	// ACR is the most that its tokens can claim, and Steps are the session's when it was
+	// given. So a stolen refresh token gains nothing when the owner steps up.
+	ACR   string                        `json:"acr"`
+	Steps map[policy.Level]session.Step `json:"steps"`
+	// Alarms is the session's count then.
 	Alarms int `json:"alarms"`
 	// Refresh is the secret half of the one refresh token that works.
 	Refresh string `json:"refresh"`
@@ -55,7 +56,7 @@ func (t *turn) grant(class policy.Class, value string, floors policy.Classes, ru
 		who.State.Clients = append(who.State.Clients, req.ClientID)
 	}
 	g := &store.Ticket[grant]{Token: store.NewToken(), UserID: who.UserID, Expires: t.tx.Now.Add(codeLife), State: grant{
-		SessionID: who.ID(), ClientID: req.ClientID, Scopes: req.Scopes, ACR: value, Alarms: who.State.Alarms,
+		SessionID: who.ID(), ClientID: req.ClientID, Scopes: req.Scopes, ACR: value, Steps: who.State.Steps, Alarms: who.State.Alarms,
 	}}
 	c := &store.Ticket[code]{Token: store.NewToken(), UserID: who.UserID, Expires: g.Expires, State: code{
 		Grant: g.Token, RedirectURI: req.RedirectURI, CodeChallenge: req.CodeChallenge, Nonce: req.Nonce,
@@ -91,6 +92,9 @@ func (p *Provider) standingOf(tx *store.Tx, grantID, limit string) (now standing
 	if err != nil {
 		return now, err
 	}
+	if s.State.Steps = g.Steps; s.State.Alarms != g.Alarms {
+		s.Alarm()
+	}
 	if now.who, err = p.person(tx, s); err != nil {
 		return now, err
 	}
@@ -103,12 +107,10 @@ func (p *Provider) standingOf(tx *store.Tx, grantID, limit string) (now standing
 		return now, store.ErrNotFound
 	}
 	floors := p.floors(client, p.rule(now.who, client.ID))
-	candidates := append(slices.Clone(p.classes[:granted.Level.Rank()]), policy.Class{Level: granted.Level, Lifetime: granted.Lifetime, Values: []string{limit}})
+	candidates := append(slices.Clone(p.classes[:granted.Level.Rank()+1]), policy.Class{Level: granted.Level, Lifetime: granted.Lifetime, Values: []string{limit}})
 	for _, class := range slices.Backward(candidates) {
-		needed := append(policy.Classes{class}, floors...)
-		fallen := g.Alarms != s.State.Alarms && slices.MaxFunc(needed, byLevel).Level != policy.Basic
 		// Whole seconds, as in a token.
-		if until := now.who.untilAll(needed).Truncate(time.Second); until.After(tx.Now) && !fallen {
+		if until := now.who.untilAll(append(policy.Classes{class}, floors...)).Truncate(time.Second); until.After(tx.Now) {
 			now.acr, now.level, now.until = class.Values[0], class.Level, until
 			return now, nil
 		}

@@ -60,9 +60,11 @@ func TestEachLevelExpiresAloneAndNoTokenOutlivesIt(t *testing.T) {
 	w := newWorld(t, "", "[acr.fresh]\nlevel = \"confirmed\"\nlifetime = \"2m\"")
 	b := w.browser("laptop")
 	tokens, reached := b.stepUp(), w.Now().Unix()
-	want(t, w.claims(b.authorize(params{"acr_values": "fresh"}).tokens()["access_token"]), object{"acr": "fresh", "exp": reached + 120})
+	fresh := b.authorize(params{"acr_values": "fresh"}).tokens()
+	want(t, w.claims(fresh["access_token"]), object{"acr": "fresh", "exp": reached + 120})
 
 	w.Wait(9 * time.Minute)
+	want(t, w.claims(w.refresh(fresh)["id_token"]), object{"acr": confirmed})
 	b.authorize(params{"acr_values": "fresh", "prompt": "none"}).wantError("interaction_required")
 	tokens = w.refresh(tokens)
 	want(t, w.claims(tokens["id_token"]), object{"acr": confirmed, "auth_time": reached, "exp": reached + 900, "nonce": nil})
@@ -77,7 +79,7 @@ func TestEachLevelExpiresAloneAndNoTokenOutlivesIt(t *testing.T) {
 
 	b.stepUp()
 	want(t, w.introspect(tokens), object{"acr": basic})
-	want(t, w.claims(w.refresh(tokens)["access_token"]), object{"acr": confirmed})
+	want(t, w.claims(w.refresh(tokens)["access_token"]), object{"acr": basic}) // or a stolen one would rise with the owner
 }
 
 func TestAClientHasADefaultAndAMinimum(t *testing.T) {
@@ -161,6 +163,37 @@ func TestPromptNoneShowsNothing(t *testing.T) {
 	w.upstream.denial, w.upstream.down = "", false
 	b.authorize(none).tokens()
 	b.authorize(params{"prompt": "none", "acr_values": confirmed}).wantError("interaction_required")
+}
+
+func TestOnePersonsFreshSignInDoesNotCountForAnothersCookie(t *testing.T) {
+	w := newWorld(t, "", "")
+	anns := w.browser("laptop").authorize(nil).cookies["tacit_session"]
+	w.Wait(time.Hour)
+	w.Enrol("bob", "laptop")
+	w.upstream.claims["sub"], w.upstream.claims["preferred_username"] = "u-bob", "bob"
+	b := w.browser("laptop").authorize(params{"acr_values": confirmed, "prompt": "login"})
+	b.cookies["tacit_session"], w.upstream.denial = anns, "access_denied"
+	b.match().wantError("access_denied")
+}
+
+func TestStrangersCannotGrowTheAuditLogAndAPasswordDoesNotShutTheOwnerOut(t *testing.T) {
+	w := newWorld(t, "", "")
+	w.upstream.denial = "x"
+	if w.browser("thief").authorize(nil).wantError("access_denied"); len(w.Audit(audit.Denied)) != 0 {
+		t.Fatal("a stranger was logged")
+	}
+	w.upstream.denial = ""
+	page := w.browser("thief").authorize(params{"acr_values": confirmed}).challenge()
+	for range 20 {
+		page.Type("x").Type("000000")
+	}
+	if len(w.Audit(audit.Failed)) != 5 {
+		t.Fatalf("%d failures were logged", len(w.Audit(audit.Failed)))
+	}
+	b := w.browser("laptop").authorize(params{"acr_values": confirmed})
+	code := w.ann.Code()
+	page.Type("000000")
+	b.open(b.challenge().Type(code).Want(challenge.Passed, "").Return).tokens()
 }
 
 func TestHintsProveNothing(t *testing.T) {

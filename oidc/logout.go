@@ -31,7 +31,13 @@ func (p *Provider) logout(w http.ResponseWriter, r *http.Request) {
 	}
 	var who *person
 	err = p.store.Write(r.Context(), func(tx *store.Tx) (err error) {
-		if who, err = p.personByCookie(tx, p.cookies.Session(r)); err != nil {
+		if err := tx.DeleteBrowsersTickets(p.cookies.Browser(r)); err != nil {
+			return err
+		}
+		if who, err = p.personByCookie(tx, p.cookies.Session(r)); errors.Is(err, store.ErrNotFound) {
+			who = nil
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if r.URL.Path != confirmLogoutPath && sessionID != who.ID() {
@@ -49,11 +55,11 @@ func (p *Provider) logout(w http.ResponseWriter, r *http.Request) {
 			Action: confirmLogoutPath, Values: r.Form, Button: "Sign out",
 		}.Show(w, p.log)
 		return
-	case err == nil:
-		p.tellClients(r.Context(), who)
-	case !errors.Is(err, store.ErrNotFound):
+	case err != nil:
 		p.trouble(w, err)
 		return
+	case who != nil:
+		p.tellClients(r.Context(), who)
 	}
 	p.cookies.SetSession(w, web.SignedOut)
 	target, values := r.Form.Get("post_logout_redirect_uri"), url.Values{}

@@ -2,7 +2,12 @@ package oidc
 
 import (
 	"net/http"
+	"strings"
 	"testing"
+
+	"github.com/tacit-auth/tacit/core/challenge"
+	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/selfservice"
 )
 
 func (w *world) wantLogoutToken(tokens object) {
@@ -31,6 +36,26 @@ func TestLogoutEndsTheSessionItsTokensAndSilentSignIns(t *testing.T) {
 	b.authorize(params{"prompt": "none"}).wantError("login_required")
 	if b.authorize(nil).tokens(); w.upstream.asked.Get("prompt") != "login" {
 		t.Fatal("the upstream's session undid the logout")
+	}
+}
+
+func TestASignOutOrAnAlarmClosesTheAccountPage(t *testing.T) {
+	w := newWorld(t, "", "")
+	accounts := &selfservice.Accounts{Store: w.Store, Profiles: w.Challenges.Profiles}
+	for name, end := range map[string]func(*browser){
+		"a sign-out": func(b *browser) { b.send(postForm(confirmLogoutPath, "")) }, "an alarm": func(b *browser) { b.browse(-9) },
+	} {
+		b, _ := watched(w)
+		token := strings.TrimPrefix(w.Begin(challenge.Demand{Purpose: challenge.Manage, UserID: w.ann.ID}, "laptop").Type(w.ann.Code()).Next, "/account/")
+		use := func() error {
+			nonce, _ := accounts.Nonce(t.Context(), token)
+			_, err := accounts.Do(t.Context(), token, pairing.Caller{Device: "laptop", Nonce: nonce, Cookie: b.cookies["tacit_browser"]}, (*selfservice.Visit).NewRecoveryCodes)
+			return err
+		}
+		w.Check(use())
+		if end(b); use() == nil {
+			t.Errorf("it is open after %s", name)
+		}
 	}
 }
 

@@ -120,7 +120,7 @@ func (p *Provider) redeem(tx *store.Tx, c call) (*oidc.AccessTokenResponse, erro
 	if now.acr != now.State.ACR {
 		return nil, store.ErrNotFound
 	}
-	t.State.Spent = true
+	t.State.Spent, t.Expires = true, now.who.Expires
 	if err := codes.Save(tx, t); err != nil {
 		return nil, err
 	}

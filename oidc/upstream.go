@@ -6,12 +6,14 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/challenge"
+	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/identity"
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/policy"
@@ -45,7 +47,7 @@ var (
 	errStale = errors.New("the upstream did not show that the sign-in is recent enough")
 )
 
-func isInvitation(path string) bool { return ownPage.FindStringSubmatch(path)[2] != "" }
+func isInvitation(path string) bool { return strings.HasPrefix(path, enrolment.Path("")) }
 
 // signIn is the upstream sign-in for Tacit's own pages.
 func (p *Provider) signIn(w http.ResponseWriter, r *http.Request) {
@@ -89,19 +91,33 @@ func (p *Provider) backFromUpstream(w http.ResponseWriter, r *http.Request) {
 	if err == nil && !a.NotBefore.IsZero() && in.At.Add(rounding).Before(a.NotBefore) {
 		err = errStale
 	}
+	if err == nil && a.Challenge != "" && !in.WithFactor {
+		err = refusal.New("The sign-in at %s did not use a second factor.", p.config.Upstream.Name)
+	}
+	var userID string
+	if err == nil {
+		err = p.store.Write(r.Context(), func(tx *store.Tx) error {
+			user, err := identity.Record(tx, p.config.Upstream, p.config.Host, in.Seen)
+			userID = user.ID
+			return err
+		})
+	}
 	switch {
 	case a.Challenge != "":
-		p.finishFallback(w, r, a, in, err)
+		if err == nil {
+			err = p.challenges.UseUpstream(r.Context(), a.Challenge, pairing.Caller{Device: a.Device, Cookie: a.Cookie}, userID, in.AMR, a.Teach)
+		}
+		p.finishFallback(w, r, a, err)
 	case err != nil:
 		p.upstreamFailed(w, r, a.Flow, err)
 	default:
-		p.carryOn(w, r, a.Flow, func(t *turn) (answer, error) { return t.acceptSignIn(in) })
+		p.carryOn(w, r, a.Flow, func(t *turn) (answer, error) { return t.acceptSignIn(userID, in) })
 	}
 }
 
 // acceptSignIn adds an upstream sign-in to the session.
-func (t *turn) acceptSignIn(in upstream.SignIn) (answer, error) {
-	user, err := identity.Record(t.tx, t.config.Upstream, t.config.Host, in.Seen)
+func (t *turn) acceptSignIn(userID string, in upstream.SignIn) (answer, error) {
+	user, err := t.tx.User(userID)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +148,7 @@ func (t *turn) acceptSignIn(in upstream.SignIn) (answer, error) {
 // upstreamFailed ends a flow, or offers to try again after an outage.
 func (p *Provider) upstreamFailed(w http.ResponseWriter, r *http.Request, token string, failure error) {
 	denied, isDenial := errors.AsType[upstream.DeniedError](failure)
+	_, isRefusal := errors.AsType[refusal.Error](failure)
 	if !isDenial {
 		p.log.Error("an upstream sign-in failed", "error", failure)
 	}
@@ -149,6 +166,8 @@ func (p *Provider) upstreamFailed(w http.ResponseWriter, r *http.Request, token 
 					Links: []web.Link{{Text: "Try again", To: resumeLink(token)}, {Text: "Cancel", To: resumeLink(token) + "&cancel"}},
 				})
 			}, nil
+		case isRefusal && !silent:
+			return nil, failure
 		case isDenial && silent:
 			return t.end(oidc.ErrLoginRequired().WithDescription("nobody is signed in at the upstream, or not recently enough")), nil
 		case isDenial:
@@ -180,21 +199,7 @@ func (p *Provider) BeginFallback(ctx context.Context, token string, caller pairi
 	return target, err
 }
 
-func (p *Provider) finishFallback(w http.ResponseWriter, r *http.Request, a attempt, in upstream.SignIn, err error) {
-	var userID string
-	if err == nil && !in.WithFactor {
-		err = refusal.New("The sign-in at %s did not use a second factor.", p.config.Upstream.Name)
-	}
-	if err == nil {
-		err = p.store.Write(r.Context(), func(tx *store.Tx) error {
-			user, err := identity.Record(tx, p.config.Upstream, p.config.Host, in.Seen)
-			userID = user.ID
-			return err
-		})
-	}
-	if err == nil {
-		err = p.challenges.UseUpstream(r.Context(), a.Challenge, pairing.Caller{Device: a.Device, Cookie: a.Cookie}, userID, in.AMR, a.Teach)
-	}
+func (p *Provider) finishFallback(w http.ResponseWriter, r *http.Request, a attempt, err error) {
 	if err == nil {
 		redirect(challenge.Path(a.Challenge))(w, r)
 		return

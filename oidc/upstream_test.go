@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/tacit-auth/tacit/core/challenge"
+	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
 )
 
@@ -66,6 +69,7 @@ func TestAnAccountIsKnownByItsSubjectAndNeverByANameOrAddress(t *testing.T) {
 	w.browser("laptop").stepUp()
 
 	w.upstream.claims["sub"], w.upstream.claims["preferred_username"] = "u-mallory", "Ann"
+	w.browser("laptop").authorize(params{"prompt": "none"}).wantError("access_denied")
 	w.browser("laptop").authorize(nil).wantPage(http.StatusForbidden, "belongs to another account")
 
 	w.Enrol("bob@example.com", "laptop")
@@ -117,8 +121,50 @@ func TestTheNamedUpstreamACRIsAFallbackFactor(t *testing.T) {
 	w.browser("third").authorize(params{"acr_values": confirmed}).challenge()
 }
 
+// follow opens an invitation, signs in as its page would have the person do, and opens it again.
+func (b *browser) follow(token string) enrolment.View {
+	b.t.Helper()
+	b.open("/sign-in?then=" + enrolment.Path(token))
+	var in enrolment.SignIn
+	b.Write(func(tx *store.Tx) error {
+		s, err := session.FromCookie(tx, b.cookies["tacit_session"])
+		in = enrolment.SignIn{UserID: s.UserID, Confirmed: s.State.Steps[policy.Confirmed].Since}
+		return err
+	})
+	b.Enrolments.Upstream = b.upstream.URL
+	view, err := b.Enrolments.Open(b.t.Context(), token, b.InEnrolment(token, b.name), b.name.Kind(), in)
+	b.Check(err)
+	return view
+}
+
+func TestAnInvitationLinksTheAccountThatItNamesAndNeverSkipsThatAccountsFactor(t *testing.T) {
+	w := newWorld(t, `fallback_acr = ["mfa"]`, "")
+	w.provider.config.Upstream.NameClaim = ""
+	w.upstream.claims = object{"sub": "u-1", "preferred_username": "CFO@example.com", "acr": "mfa"}
+	w.browser("hers").authorize(nil).tokens()
+
+	delete(w.upstream.claims, "acr")
+	if view := w.browser("thief").follow(w.Invite("mallory")); view.Screen != enrolment.Link || !strings.Contains(view.Problem, "someone else") {
+		t.Fatalf("with a colleague's password: %+v", view)
+	}
+	token := w.Invite("cfo", "finance")
+	if view := w.browser("thief").follow(token); view.Screen != enrolment.Link {
+		t.Fatalf("with her invitation too: %+v", view)
+	}
+	// With the upstream's factor she needs no second TOTP.
+	w.upstream.claims["acr"] = "mfa"
+	view := w.browser("laptop").follow(token)
+	if view.Token == token || view.User != "cfo" || w.upstream.asked.Get("acr_values") != "mfa" {
+		t.Fatalf("%+v", view)
+	}
+	view, err := w.Enrolments.Consent(t.Context(), view.Token, w.InEnrolment(view.Token, "laptop"), true)
+	if w.Check(err); view.Screen != enrolment.Practice {
+		t.Fatalf("%+v", view)
+	}
+}
+
 func TestSelfEnrolmentNeedsTheAdminsWindowAndAFreshSignIn(t *testing.T) {
-	w := newWorld(t, "self_enrol_until = "+time.Now().Add(3*time.Hour).Format(time.RFC3339), "")
+	w := newWorld(t, "fallback_acr = [\"mfa\"]\nself_enrol_until = "+time.Now().Add(3*time.Hour).Format(time.RFC3339), "")
 	w.upstream.claims["sub"], w.upstream.claims["preferred_username"] = "u-bob", "bob"
 	b := w.browser("other").authorize(nil)
 	w.Wait(time.Hour)
@@ -126,6 +172,7 @@ func TestSelfEnrolmentNeedsTheAdminsWindowAndAFreshSignIn(t *testing.T) {
 		t.Fatalf("the browser is at %s, and the upstream was asked %v", b.at, w.upstream.asked)
 	}
 	w.Wait(3 * time.Hour)
+	w.Challenges.UpstreamFallback = ""
 	b.authorize(params{"acr_values": confirmed}).wantError("unmet_authentication_requirements")
 	b.open("/sign-in?then=/account").wantPage(http.StatusForbidden, "ask your admin")
 	b.open("/sign-in?then=//evil.example").wantPage(http.StatusBadRequest, "malformed")

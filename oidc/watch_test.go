@@ -71,6 +71,14 @@ func TestAfterAnAlarmTheUpstreamsOldFactorDoesNotCount(t *testing.T) {
 	w.browser("other").authorize(params{"acr_values": confirmed}).challenge()
 }
 
+func TestACodeFromBeforeAnAlarmDoesNotClearIt(t *testing.T) {
+	w := newWorld(t, "", "")
+	b, _ := watched(w)
+	back := b.authorize(params{"acr_values": confirmed, "prompt": "login"}).challenge().Type(w.ann.Code()).Return
+	b.browse(-9)
+	b.open(back).challenge().Want(challenge.Code, challenge.Alarmed)
+}
+
 func TestBrowsingNeverRaisesALevelNorAdvancesItsTime(t *testing.T) {
 	w := newWorld(t, "", "")
 	b, tokens := watched(w)

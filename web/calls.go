@@ -7,6 +7,7 @@ import (
 
 	"github.com/tacit-auth/tacit/core/challenge"
 	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/selfservice"
 	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
@@ -77,11 +78,11 @@ func (s *Site) registerEnrolmentCalls(mux *http.ServeMux) {
 }
 
 func (s *Site) openEnrolment(c call, in opening) (enrolment.View, error) {
-	var signedIn string
+	var signedIn enrolment.SignIn
 	if err := s.Enrolments.Store.Read(c.ctx, func(tx *store.Tx) error {
 		found, err := session.FromCookie(tx, c.session)
 		if err == nil {
-			signedIn = found.UserID
+			signedIn = enrolment.SignIn{UserID: found.UserID, Confirmed: found.State.Steps[policy.Confirmed].Since}
 		}
 		return err
 	}); err != nil && !errors.Is(err, store.ErrNotFound) {

@@ -112,7 +112,7 @@ func (s *Site) beginOwn(purpose challenge.Purpose) http.HandlerFunc {
 			if signedIn, err := session.FromCookie(tx, cookies.Session(r)); err == nil {
 				d.UserID, d.FirstPasskey = signedIn.UserID, signedIn.State.FirstPasskey
 				// The sign-in knows what to do for someone without a factor.
-				if fallbacks, err := s.Challenges.FallbacksFor(tx, d.UserID, d); err != nil || !fallbacks.Any() && s.Upstream != "" {
+				if factors, err := tx.Factors(d.UserID); err != nil || !factors.Any() && s.Upstream != "" && !r.URL.Query().Has("signed-in") {
 					return err
 				}
 			} else if !errors.Is(err, store.ErrNotFound) {

@@ -35,7 +35,7 @@ func init() {
 		userCommand("show NAME", "Show a user's factors, browsers, profiles and tries", 1, false, onUser(showUser)),
 		changeCommand("suspend NAME", "Refuse a user everything, and end what they have under way", 1, plainChange(account.Suspend, "suspended")),
 		changeCommand("resume NAME", "End a suspension", 1, plainChange(account.Resume, "no longer suspended")),
-		changeCommand("reset NAME", "For a lost phone: remove all factors, browsers and profiles, and invite again", 1, onUser(resetUser)),
+		withTerms(changeCommand("reset NAME", "For a lost phone: remove all factors, browsers and profiles, and invite again", 1, onUser(resetUser))),
 		changeCommand("unpair NAME SOURCE", "Forget one browser, with its profiles and spent tries", 2, onUser(unpairSource)),
 		changeCommand("undo NAME", "Take back the last update of a user's profile", 1, onUser(undoUpdate)),
 		changeCommand("delete NAME", "Erase a user, with their profiles and recordings", 1, plainChange(account.Delete, "erased")),
@@ -70,19 +70,22 @@ func userCommand(use, short string, arity int, changes bool, do func(job) (resul
 				}); err != nil {
 					return err
 				}
-				w := bufio.NewWriter(cmd.OutOrStdout())
-				if asJSON, _ := cmd.Flags().GetBool("json"); !asJSON {
-					out.print(w)
-				} else if err := json.NewEncoder(w).Encode(out); err != nil {
-					return err
-				}
-				if err := w.Flush(); err != nil || !changes {
+				if err := show(cmd, out); err != nil || !changes {
 					return err
 				}
 				return s.Sweep(cmd.Context()) // so that what was erased leaves the disk now
 			})
 		},
 	}
+}
+
+func show(cmd *cobra.Command, out result) error {
+	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(out)
+	}
+	w := bufio.NewWriter(cmd.OutOrStdout())
+	out.print(w)
+	return w.Flush()
 }
 
 func onUser(do func(job, store.User) (result, error)) func(job) (result, error) {
@@ -158,7 +161,7 @@ func showUser(j job, user store.User) (result, error) {
 }
 
 func resetUser(j job, user store.User) (result, error) {
-	token, err := account.Reset(j.tx, user)
+	token, err := account.Reset(j.tx, user, j.terms())
 	if token == "" {
 		return done{User: user.Name, Result: "reset, and still suspended; resume and then invite them"}, err
 	}

@@ -15,7 +15,7 @@ import (
 
 // Names are ASCII, so that no two can look alike in a policy or a log.
 var (
-	namePattern = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.@+-]{0,127}$`)
+	namePattern = regexp.MustCompile(`^\w[\w.@+-]{0,127}$`)
 	unixPattern = regexp.MustCompile(`^[^\pC\pZ:/,]{1,256}$`)
 	hostPattern = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
 )
@@ -24,8 +24,7 @@ var (
 type Links struct {
 	Groups []string
 	Unix   []store.UnixAccount
-	// Local says that an invitation is for someone with no upstream account.
-	Local bool
+	enrolment.Terms
 }
 
 // ParseUnix reads ACCOUNT or ACCOUNT@HOST. A bare name is on this host.
@@ -41,11 +40,10 @@ func ParseUnix(text, thisHost string) (store.UnixAccount, error) {
 }
 
 func checkName(what, name string) (string, error) {
-	lower := strings.ToLower(name)
-	if !namePattern.MatchString(lower) {
+	if !namePattern.MatchString(name) {
 		return "", fmt.Errorf("%q %w %s name\nhint: use up to 128 ASCII letters, digits and _ . @ + -, and begin with a letter, a digit or _", name, ErrBadName, what)
 	}
-	return lower, nil
+	return strings.ToLower(name), nil
 }
 
 // Find returns a user, or an error that says how to list them.
@@ -90,7 +88,7 @@ func Invite(tx *store.Tx, name string, links Links) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if factors.Any() {
+	if factors.Upstream = false; factors.Any() {
 		return "", fmt.Errorf("%s %w\nhint: if it is lost, run tacit user reset %[1]s", name, ErrEnrolled)
 	}
 	if user.Suspended {
@@ -99,7 +97,7 @@ func Invite(tx *store.Tx, name string, links Links) (string, error) {
 	if err := Link(tx, user, links); err != nil {
 		return "", err
 	}
-	return enrolment.Invite(tx, user, links.Local)
+	return enrolment.Invite(tx, user, links.Terms)
 }
 
 // Link replaces a user's groups, Unix accounts or both.
@@ -163,7 +161,7 @@ func Resume(tx *store.Tx, user store.User) error {
 // holds the phone may have paired a browser and taught it their own hand, so the
 // browsers and profiles go with the factors. A suspended user stays so, and gets
 // no invitation.
-func Reset(tx *store.Tx, user store.User) (string, error) {
+func Reset(tx *store.Tx, user store.User, terms enrolment.Terms) (string, error) {
 	sources, err := tx.Sources(user.ID)
 	if err != nil {
 		return "", err
@@ -179,8 +177,7 @@ func Reset(tx *store.Tx, user store.User) (string, error) {
 	); err != nil || user.Suspended {
 		return "", err
 	}
-	// The reset keeps any upstream identity, so there is none to link.
-	return enrolment.Invite(tx, user, true)
+	return enrolment.Invite(tx, user, terms)
 }
 
 // Unpair forgets one browser, with its profiles and the tries spent in it.

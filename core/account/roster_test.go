@@ -20,7 +20,7 @@ func read(text string) string {
 
 func TestARosterReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for _, text := range []string{
-		"name,groups,unix\nann,admins staff,ann al@web1\nbob,,\n",
+		"name,groups,unix\nann,admins staff,ann al@web1\nbob,NULL,NA\n",
 		"\ufeffNew staff\r\n\r\nUnix;E-mail;NAME;Groups\r\n\"ann;al@web1\";a@example.com; Ann ;admins,staff\r\n;;;\r\n;;Bob",
 		"name\tgroups\tunix\nann\tadmins|staff\tann, al@WEB1\n\nbob\n",
 	} {
@@ -32,15 +32,17 @@ func TestARosterReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestAMistakeInARosterIsNamedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"ann\nbob\n":                 "no header with the columns name",
-		"name\n":                     "names nobody",
-		"name\nann\nANN\n":           ":3: ann is on line 2 too",
-		"name\n=cmd()\n":             `:2: "=cmd()" is not a user name`,
-		"name,groups\n,admins\n":     `:2: "" is not a user name`,
-		"name,Group\nann,admins\n":   "call it groups",
-		"name,groups\nann,a,b\n":     ":2: 3 cells",
-		"name,unix\nann,ann@@\n":     ":2: \"ann@@\" is not a Unix account",
-		"name,unix\nann,andr\xe9e\n": ":2: unix is",
+		"ann\nbob\n":       "no header with the columns name",
+		"name\n":           "names nobody",
+		"name\nann\nANN\n": ":3: ann is on line 2 too",
+		"name,groups\nann,Domain Admins; Staff\n": `"Domain Admins" is not a group name`,
+		"name\nm\u0130\u212ae\n":                  "is not a user name",
+		"name\n=cmd()\n":                          `:2: "=cmd()" is not a user name`,
+		"name,groups\n,admins\n":                  `:2: "" is not a user name`,
+		"name,Group\nann,admins\n":                "call it groups",
+		"name,groups\nann,a,b\n":                  ":2: 3 cells",
+		"name,unix\nann,ann@@\n":                  ":2: \"ann@@\" is not a Unix account",
+		"name,unix\nann,andr\xe9e\n":              ":2: unix is",
 	} {
 		if got := read(text); !strings.Contains(got, want) {
 			t.Errorf("%q gave %s, want %s", text, got, want)

@@ -24,6 +24,8 @@ import (
 // Life is how long a challenge can be answered.
 const Life = 10 * time.Minute
 
+const maxRecords = 40
+
 // Challenges runs the challenges of all users.
 type Challenges struct {
 	Store    *store.Store
@@ -89,9 +91,11 @@ type state struct {
 	// Try is the task that is being answered, or the last one.
 	Try *try `json:"try,omitempty"`
 	// Why says why behaviour has not let the person through.
-	Why     Why    `json:"why,omitempty"`
-	Proof   *Proof `json:"proof,omitempty"`
-	Refused bool   `json:"refused,omitempty"`
+	Why   Why    `json:"why,omitempty"`
+	Proof *Proof `json:"proof,omitempty"`
+	// Records counts those that it has added to the audit log.
+	Records int  `json:"records,omitempty"`
+	Refused bool `json:"refused,omitempty"`
 	// Phone is the token of the challenge that was handed to a phone.
 	Phone string `json:"phone,omitempty"`
 	// Approval is the code that ends a Prompt.
@@ -199,8 +203,15 @@ func (c *Challenges) update(ctx context.Context, token string, caller pairing.Ca
 	return view, err
 }
 
-// record adds to the audit log, with what the challenge knows filled in.
+// record adds to the audit log, with what the challenge knows filled in. Someone who
+// has passed no first factor cannot make it grow, and nobody can without bound.
 func (v *visit) record(r audit.Record) error {
+	if v.user.ID == "" {
+		return nil
+	}
+	if v.Records++; v.Records > maxRecords && r.Event != audit.Denied {
+		return refusal.New("This challenge has had too many attempts. Start again.")
+	}
 	r.User, r.Request, r.Policy = v.user.Name, v.Request, v.Rule.Name
 	return v.tx.Audit(r)
 }

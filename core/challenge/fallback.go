@@ -68,7 +68,7 @@ func (c *Challenges) UseCode(ctx context.Context, token string, caller pairing.C
 		if err := v.allow(func(f Fallbacks) bool { return f.Code }); err != nil {
 			return nil, err
 		}
-		kind, err := v.checkCode(code, "in the browser")
+		kind, err := v.checkCode(code, true)
 		if kind == "" {
 			return nil, err
 		}
@@ -179,13 +179,20 @@ func (c *Challenges) learn(ctx context.Context, t *try, p profile.Panel, now tim
 }
 
 // checkCode returns the kind of factor that passed. If none did, it sets the problem.
-func (v *visit) checkCode(code, where string) (factor.Kind, error) {
-	result, err := factor.Check(v.tx, v.user.ID, code, v.Channel)
-	if err != nil {
-		return "", err
+func (v *visit) checkCode(code string, inBrowser bool) (factor.Kind, error) {
+	where, channel := "at the prompt", v.Channel
+	if inBrowser {
+		where = "in the browser"
+		if _, err := v.source(); err == nil {
+			channel = factor.PairedBrowser
+		}
 	}
-	if v.problem = result.Refusal; v.problem != "" {
-		return "", v.record(audit.Record{Event: audit.Failed, Reason: where + ": " + v.problem})
+	result, err := factor.Check(v.tx, v.user.ID, code, channel)
+	switch v.problem = result.Refusal; {
+	case result.Wrong:
+		return "", errors.Join(err, v.record(audit.Record{Event: audit.Failed, Reason: where + ": " + v.problem}))
+	case err != nil || v.problem != "":
+		return "", err
 	}
 	return result.Kind, v.record(audit.Record{Event: audit.Passed, Reason: "a " + string(result.Kind) + " passed " + where})
 }

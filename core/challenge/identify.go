@@ -70,7 +70,7 @@ func (c *Challenges) Pair(ctx context.Context, token string, caller pairing.Call
 			return err
 		}
 		if v.user = user; !user.Suspended {
-			kind, err := v.checkCode(code, "in the browser")
+			kind, err := v.checkCode(code, true)
 			if kind == "" || err != nil {
 				v.user = store.User{}
 				return err

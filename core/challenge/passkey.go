@@ -94,8 +94,5 @@ func (v *visit) checkPasskey(response []byte) (*Proof, error) {
 	}
 	// Without attestation nothing says that the key is in hardware, so it is no "hwk".
 	proof := &Proof{UserID: used.UserID, Method: Passkey, AMR: []string{"swk", "user"}, Passkey: used.ID, Verified: used.Verified}
-	if v.user.ID == "" {
-		return proof, nil
-	}
 	return proof, v.record(audit.Record{Event: audit.Passed, Reason: "a passkey passed"})
 }

@@ -104,7 +104,7 @@ func (c *Challenges) Answer(tx *store.Tx, token, typed string, last bool) (Answe
 		err = v.record(audit.Record{Event: audit.Failed, Reason: "at the prompt: " + v.problem})
 	} else {
 		var kind factor.Kind
-		if kind, err = v.checkCode(typed, "at the prompt"); kind != "" && err == nil {
+		if kind, err = v.checkCode(typed, false); kind != "" && err == nil {
 			return Answered{Fallback: true}, v.end(audit.Granted, fmt.Sprintf("by a %s at the prompt", kind))
 		}
 	}

@@ -45,11 +45,16 @@ func isWebAddress(u *url.URL) bool {
 	return u.Hostname() != "" && u.User == nil && (u.Scheme == "https" || u.Scheme == "http" && IsLoopback(u.Hostname()))
 }
 
+// hasDefaultPort spots what a browser would leave out of an origin.
+func hasDefaultPort(u *url.URL) bool {
+	return u.Port() == map[string]string{"http": "80", "https": "443"}[u.Scheme]
+}
+
 func (c *Config) checkServer() []error {
 	m := mistakes{config: c}
 	issuer, err := url.Parse(c.Issuer)
-	if err != nil || !isWebAddress(issuer) || c.Issuer != issuer.Scheme+"://"+issuer.Host {
-		m.add("issuer", "issuer %q must be https://HOST or, on this machine alone, http://localhost:PORT, with no path", c.Issuer)
+	if err != nil || !isWebAddress(issuer) || c.Issuer != issuer.Scheme+"://"+issuer.Host || hasDefaultPort(issuer) {
+		m.add("issuer", "issuer %q must be https://HOST or, on this machine alone, http://localhost:PORT, with no path or default port", c.Issuer)
 		return m.found
 	}
 	host, port, err := net.SplitHostPort(c.Listen)
@@ -151,7 +156,13 @@ func (m *mistakes) checkSelectors(rule policy.Rule) {
 	if fromUpstream && m.config.Upstream == nil {
 		m.add("name", "policy %q picks by what the upstream says, and there is no [upstream]", rule.Name)
 	}
+	if m.config.lines[m.table+"claims"] != 0 && len(rule.Claims) == 0 {
+		m.add("claims", "policy %q has an empty table of claims\nhint: leave the key out to mean all", rule.Name)
+	}
 	for _, claim := range slices.Sorted(maps.Keys(rule.Claims)) {
+		if slices.ContainsFunc(rule.Claims[claim], func(value string) bool { return value == "" || strings.Contains(value, "*") }) {
+			m.add("claims."+claim, "policy %q lists an empty value or a * for claim %q\nhint: give each value exactly; there are no wildcards", rule.Name, claim)
+		}
 		if len(rule.Claims[claim]) == 0 || m.config.Upstream != nil && !slices.Contains(m.config.Upstream.Kept(), claim) {
 			m.add("claims."+claim, "policy %q picks by claim %q, which needs values here and a place in upstream.claims", rule.Name, claim)
 		}

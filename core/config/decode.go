@@ -42,7 +42,7 @@ func (c *Config) decode(text []byte) error {
 	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := e.Position()
 		cause := strings.TrimPrefix(e.Error(), "toml: ")
-		if _, field := schemaAt(e.Key()); field != nil && strings.HasPrefix(cause, "cannot ") {
+		if _, field := schemaAt(e.Key()); field != nil && (strings.HasPrefix(cause, "cannot ") || strings.HasPrefix(cause, "parsing time")) {
 			cause = strings.Join(e.Key(), ".") + " must be " + describe(field)
 		}
 		return c.mistakeAt(line, "%s", cause)
@@ -173,6 +173,8 @@ func describe(t reflect.Type) string {
 		return "a number without quotes, such as 0.01"
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.String:
 		return `a list, such as ["a", "b"]`
+	case t == reflect.TypeFor[map[string][]string]():
+		return `a table of lists, such as { department = ["finance"] }`
 	case t.Kind() == reflect.Slice:
 		return "tables with a header in double brackets"
 	default:

@@ -149,8 +149,8 @@ func (m *mistakes) checkACR(key, name string) {
 
 func (m *mistakes) checkAddresses(key, what string, addresses ...string) {
 	for _, address := range addresses {
-		if u, err := url.Parse(address); err != nil || !isWebAddress(u) || strings.Contains(address, "#") {
-			m.add(key, "%s %q must be https, or http on this machine, with no fragment", what, address)
+		if u, err := url.Parse(address); err != nil || !isWebAddress(u) || strings.ContainsAny(address, "#* \t") {
+			m.add(key, "%s %q must be https, or http on this machine, with no fragment, space or wildcard", what, address)
 		}
 	}
 }
@@ -169,8 +169,10 @@ func (c *Config) checkUpstream() []error {
 			m.add("claims", "claim %q is Tacit's own to make, and cannot be passed on", claim)
 		}
 	}
-	if slices.Contains(u.FallbackACR, "") {
-		m.add("fallback_acr", "an empty fallback_acr would make every sign-in a second factor")
+	for _, acr := range u.FallbackACR {
+		if acr == "" || strings.ContainsAny(acr, ", \t*") {
+			m.add("fallback_acr", "fallback_acr %q is no acr value\nhint: give each value exactly, in quotes of its own", acr)
+		}
 	}
 	if time.Until(u.SelfEnrolUntil) > maxSelfEnrolment {
 		m.add("self_enrol_until", "self_enrol_until is more than 90 days away\nhint: until then, a stolen password is enough to enrol")
@@ -202,8 +204,8 @@ func (c *Config) checkClients() []error {
 			m.checkAddresses("backchannel_logout_uri", "logout URI", client.BackchannelLogoutURI)
 		}
 		for _, origin := range client.Origins {
-			if u, err := url.Parse(origin); err != nil || !isWebAddress(u) || origin != strings.ToLower(u.Scheme+"://"+u.Host) {
-				m.add("origins", "origin %q must be https://HOST[:PORT], or http on this machine, in lower case and with no path", origin)
+			if u, err := url.Parse(origin); err != nil || !isWebAddress(u) || origin != strings.ToLower(u.Scheme+"://"+u.Host) || hasDefaultPort(u) || strings.Contains(origin, "*") {
+				m.add("origins", "origin %q must be https://HOST[:PORT], or http on this machine, in lower case and with no path, wildcard or default port", origin)
 			}
 		}
 		m.checkACR("default_acr", client.DefaultACR)

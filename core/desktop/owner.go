@@ -59,8 +59,11 @@ func (v *Visit) Act(a Action) (problem string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if result.Wrong {
+		err = v.record(audit.Record{Event: audit.Failed, Reason: result.Refusal})
+	}
 	if result.Refusal != "" {
-		return result.Refusal, v.record(audit.Record{Event: audit.Failed, Reason: result.Refusal})
+		return result.Refusal, err
 	}
 	by := "a " + string(result.Kind) + " "
 	switch {

@@ -77,7 +77,7 @@ func (e *Engine) SetUp(name string, b Browser, consents bool, groups ...string) 
 		token = view.Token
 		return view
 	}
-	must(e.Enrolments.Open(ctx, token, e.InEnrolment(token, b), b.Kind(), ""))
+	must(e.Enrolments.Open(ctx, token, e.InEnrolment(token, b), b.Kind(), enrolment.SignIn{}))
 	p := &Person{e: e, secret: must(e.Enrolments.Consent(ctx, token, e.InEnrolment(token, b), consents)).Secret}
 	p.RecoveryCodes = must(e.Enrolments.Confirm(ctx, token, e.InEnrolment(token, b), p.Code())).RecoveryCodes
 	must(e.Enrolments.Acknowledge(ctx, token, e.InEnrolment(token, b)))

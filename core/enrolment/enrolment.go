@@ -38,20 +38,20 @@ type Enrolments struct {
 	Upstream string
 }
 
-// terms outlast a change of browser.
-type terms struct {
+// Terms are an invitation's, in whichever browser it is opened.
+type Terms struct {
 	// Local says that no upstream account is to be linked.
 	Local bool `json:"local,omitempty"`
+	// Account names the upstream account to link, if the user's name does not.
+	Account string `json:"account,omitempty"`
 	// Return is where the person was going when they were sent to enrol.
 	Return string `json:"return,omitempty"`
 }
 
 // state is an invitation until a fallback factor is set up, and then a window.
 type state struct {
-	terms
-	// Guest is the id of the user whose upstream identity an invitation will take over.
-	Guest string `json:"guest,omitempty"`
-	// Unlinked says that an invitation waits for an upstream sign-in.
+	Terms
+	// Unlinked says that an invitation waits for an upstream sign-in in this browser.
 	Unlinked bool `json:"unlinked,omitempty"`
 
 	// Device is the browser that the rest belongs to.
@@ -98,8 +98,8 @@ type View struct {
 	Nonce string `json:"nonce"`
 	User  string `json:"user"`
 	factor.Offer
-	// Links is the upstream account that finishing the invitation links.
-	Links         string   `json:"links,omitempty"`
+	// Problem says why the browser's sign-in will not do for the invitation.
+	Problem       string   `json:"problem,omitempty"`
 	Return        string   `json:"return,omitempty"`
 	RecoveryCodes []string `json:"recoveryCodes,omitempty"`
 	Progress      float64  `json:"progress"`
@@ -120,8 +120,7 @@ func (e *Enrolments) Nonce(ctx context.Context, token string) (string, error) {
 
 // Open shows where the enrolment stands. An invitation starts afresh in another
 // browser, so nobody who saw the link earlier knows the secret that is set up.
-// SignedIn is the id of the user whose session the browser has, if any.
-func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Caller, kind sdk.CaptureKind, signedIn string) (view View, err error) {
+func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Caller, kind sdk.CaptureKind, signedIn SignIn) (view View, err error) {
 	if err := task.CheckKind(kind); err != nil {
 		return View{}, err
 	}
@@ -134,12 +133,16 @@ func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Call
 			if !t.State.Deadline.IsZero() {
 				return errOtherBrowser
 			}
-			t.State = state{terms: t.State.terms, Device: caller.Device, Kind: kind}
+			t.State = state{Terms: t.State.Terms, Device: caller.Device, Kind: kind, Unlinked: e.Upstream != "" && !t.State.Local}
 		}
-		if err := e.findGuest(tx, t, signedIn); err != nil {
-			return err
+		var problem string
+		if t.State.Unlinked {
+			if problem, err = e.link(tx, t, signedIn); err != nil {
+				return err
+			}
 		}
-		view, err = e.save(tx, t)
+		view, err = e.save(tx, t, caller)
+		view.Problem = problem
 		return err
 	})
 	return view, err
@@ -181,7 +184,7 @@ func (e *Enrolments) step(ctx context.Context, token string, caller pairing.Call
 		if err := act(tx, t); err != nil {
 			return err
 		}
-		view, err = e.save(tx, t)
+		view, err = e.save(tx, t, caller)
 		return err
 	})
 	return view, err
@@ -221,8 +224,12 @@ func (e *Enrolments) screen(s state) Screen {
 }
 
 // save spends the nonce and returns the next view.
-func (e *Enrolments) save(tx *store.Tx, t *ticket) (View, error) {
-	if err := tickets.Save(tx, t); err != nil {
+func (e *Enrolments) save(tx *store.Tx, t *ticket, caller pairing.Caller) (View, error) {
+	err := tickets.Save(tx, t)
+	if err == nil && !t.State.Deadline.IsZero() {
+		err = tickets.Tie(tx, t.Token, caller.Cookie)
+	}
+	if err != nil {
 		return View{}, err
 	}
 	user, err := tx.User(t.UserID)
@@ -231,13 +238,7 @@ func (e *Enrolments) save(tx *store.Tx, t *ticket) (View, error) {
 	}
 	view := View{Screen: e.screen(t.State), Token: t.Token, Nonce: t.Nonce, User: user.Display(), Kind: t.State.Kind, Return: t.State.Return,
 		Offer: t.State.Offer, RecoveryCodes: t.State.RecoveryCodes}
-	switch view.Screen {
-	case Consent, Factor:
-		if t.State.Guest != "" {
-			user, err = tx.User(t.State.Guest)
-			view.Links = user.Display()
-		}
-	case Practice:
+	if view.Screen == Practice {
 		err = e.showProgress(tx, t, &view)
 	}
 	return view, err

@@ -17,7 +17,7 @@ import (
 )
 
 func offered(e *enginetest.Engine, token string, b enginetest.Browser) (code string) {
-	_, err := e.Enrolments.Open(e.T.Context(), token, e.InEnrolment(token, b), b.Kind(), "")
+	_, err := e.Enrolments.Open(e.T.Context(), token, e.InEnrolment(token, b), b.Kind(), enrolment.SignIn{})
 	e.Check(err)
 	view, err := e.Enrolments.Consent(e.T.Context(), token, e.InEnrolment(token, b), true)
 	e.Check(err)
@@ -40,7 +40,7 @@ func TestAnInvitationEnds(t *testing.T) {
 			e := enginetest.New(t)
 			token := e.Invite("owner")
 			end(e, token)
-			if _, err := e.Enrolments.Open(t.Context(), token, e.InEnrolment(token, "laptop"), sdk.BrowserCursor, ""); !errors.Is(err, store.ErrNotFound) {
+			if _, err := e.Enrolments.Open(t.Context(), token, e.InEnrolment(token, "laptop"), sdk.BrowserCursor, enrolment.SignIn{}); !errors.Is(err, store.ErrNotFound) {
 				t.Fatalf("got %v", err)
 			}
 		})
@@ -103,7 +103,7 @@ func TestAnEnrolmentResumesWithACodeAfterALongPause(t *testing.T) {
 func TestAWindowIsBoundedInTimeAndToItsBrowser(t *testing.T) {
 	e := enginetest.New(t)
 	_, window := e.SetUp("owner", "laptop", true)
-	if _, err := e.Enrolments.Open(t.Context(), window, e.InEnrolment(window, "other"), sdk.BrowserCursor, ""); !errors.As(err, new(refusal.Error)) {
+	if _, err := e.Enrolments.Open(t.Context(), window, e.InEnrolment(window, "other"), sdk.BrowserCursor, enrolment.SignIn{}); !errors.As(err, new(refusal.Error)) {
 		t.Fatalf("another browser got %v", err)
 	}
 	for minutes := 5; minutes <= 30; minutes += 5 {

@@ -30,8 +30,7 @@ const (
 	firstWait    = 30 * time.Second
 )
 
-// longestWait caps the throttle. A recovery code cannot be guessed, so its short
-// wait leaves the owner a way in while someone else guesses at TOTP codes.
+// longestWait caps the throttle. A recovery code cannot be guessed, so its wait is short.
 var longestWait = map[Kind]time.Duration{TOTP: 24 * time.Hour, Recovery: time.Minute}
 
 // Result is the verdict on a code.
@@ -40,14 +39,18 @@ type Result struct {
 	Kind Kind
 	// Refusal tells the person why it did not pass, and is empty if it did.
 	Refusal string
+	// Wrong says that it was tried, and failed. Others are refused untried, at any rate.
+	Wrong bool
 }
 
 // Channel keeps one way of giving codes from using up the guesses of another.
 type Channel string
 
-// The channels. Any program of a user's can reach the desktop's, with no password.
+// The channels. A stolen password does not reach that of paired browsers, which leaves
+// the owner a way in. Any program of a user's can reach the desktop's.
 const (
 	AfterFirstFactor Channel = ""
+	PairedBrowser    Channel = " in a paired browser"
 	Desktop          Channel = " at the desktop"
 )
 
@@ -77,7 +80,7 @@ func Check(tx *store.Tx, userID, typed string, channel Channel) (Result, error) 
 	if result.Refusal, err = spend(tx, userID, code); err != nil {
 		return Result{}, err
 	}
-	if result.Refusal != "" {
+	if result.Wrong = result.Refusal != ""; result.Wrong {
 		return result, tx.AddFailure(userID, string(result.Kind)+string(channel))
 	}
 	return result, tx.ClearFailures(userID)

@@ -79,7 +79,10 @@ func (v *Visit) removed(what string) error {
 	if err != nil {
 		return err
 	}
-	if !left.TOTP && left.Passkeys == 0 && !left.Upstream {
+	if v.accounts.PasskeyFirst {
+		left.Passkeys--
+	}
+	if !left.TOTP && left.Passkeys <= 0 && !left.Upstream {
 		return refusal.New("That is your last way to confirm that it is you. Add another first.")
 	}
 	return errors.Join(v.tx.DeleteTickets(v.user.ID), v.record(audit.FactorRemoved, what))

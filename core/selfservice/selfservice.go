@@ -4,6 +4,7 @@ package selfservice
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/audit"
@@ -23,6 +24,8 @@ type Accounts struct {
 	Store    *store.Store
 	Profiles *profile.Keeper
 	Passkeys *passkey.Party
+	// PasskeyFirst says that one passkey is needed as the first factor.
+	PasskeyFirst bool
 	// Site names this server in authenticator apps.
 	Site string
 }
@@ -82,7 +85,7 @@ func (a *Accounts) Do(ctx context.Context, token string, caller pairing.Caller, 
 		if err := act(v); err != nil {
 			return err
 		}
-		if err := tickets.Add(tx, t); err != nil {
+		if err := errors.Join(tickets.Add(tx, t), tickets.Tie(tx, token, caller.Cookie)); err != nil {
 			return err
 		}
 		v.view.Nonce = t.Nonce

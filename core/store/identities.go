@@ -63,3 +63,8 @@ func (tx *Tx) SaveIdentity(i Identity) error {
 		ON CONFLICT (issuer, subject) DO UPDATE SET user_id = $3, has_factor = $4, checked_at = $5, sealed = $6`,
 		i.Issuer, i.Subject, i.UserID, i.HasFactor, millis(i.CheckedAt), tx.key.Seal(plain, "identity", i.Issuer, i.Subject, i.UserID))
 }
+
+// ForgetUpstreamFactors is for when no issuer but one, or "" for none, can give a fallback factor any more.
+func (tx *Tx) ForgetUpstreamFactors(exceptIssuer string) error {
+	return tx.exec(`UPDATE identities SET has_factor = 0 WHERE has_factor AND issuer <> $1`, exceptIssuer)
+}

@@ -104,6 +104,19 @@ func (k Kind[T]) hash(tx *Tx, token string) []byte {
 	return tx.key.Hash("ticket", string(k), token)
 }
 
+// Tie makes a stored ticket end with [Tx.DeleteBrowsersTickets].
+func (k Kind[T]) Tie(tx *Tx, token, browserCookie string) error {
+	return tx.exec(`UPDATE tickets SET browser = $2 WHERE hash = $1`, k.hash(tx, token), tx.key.Hash("browser", browserCookie))
+}
+
+// DeleteBrowsersTickets closes the pages that a fallback factor has opened in a browser.
+func (tx *Tx) DeleteBrowsersTickets(browserCookie string) error {
+	if browserCookie == "" {
+		return nil
+	}
+	return tx.exec(`DELETE FROM tickets WHERE browser = $1`, tx.key.Hash("browser", browserCookie))
+}
+
 // DeleteTickets ends everything that a user has under way.
 func (tx *Tx) DeleteTickets(userID string) error {
 	return tx.exec(`DELETE FROM tickets WHERE user_id = $1`, userID)

@@ -59,9 +59,9 @@ func (tx *Tx) User(id string) (User, error) {
 	return scanUser(tx.row(selectUsers+`WHERE id = $1`, id))
 }
 
-// UserNamed finds a user by name, in any letter case.
+// UserNamed finds a user by name, in any case of its ASCII letters.
 func (tx *Tx) UserNamed(name string) (User, error) {
-	return scanUser(tx.row(selectUsers+`WHERE name = $1`, strings.ToLower(name)))
+	return scanUser(tx.row(selectUsers+`WHERE name = lower($1)`, name))
 }
 
 // UserOf finds the user whom a Unix account is linked to.
@@ -79,7 +79,7 @@ func (tx *Tx) Users() ([]User, error) {
 func (tx *Tx) SaveUser(u User) error {
 	return tx.exec(`INSERT INTO users (id, name, group_names, suspended, created_at, consent, consented_at, label)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (id) DO UPDATE SET group_names = $3, suspended = $4, consent = $6, consented_at = $7, label = $8`,
+		ON CONFLICT (id) DO UPDATE SET name = $2, group_names = $3, suspended = $4, consent = $6, consented_at = $7, label = $8`,
 		u.ID, u.Name, strings.Join(u.Groups, " "), u.Suspended, millis(u.CreatedAt), u.Consent, millis(u.ConsentedAt), u.Label)
 }
 

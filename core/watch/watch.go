@@ -30,10 +30,12 @@ type Watcher struct {
 // Evidence is one piece from a page.
 type Evidence struct {
 	SessionID string
-	Request   audit.Request
-	Rule      policy.Rule
-	Kind      sdk.CaptureKind
-	Events    sdk.Events
+	// Cookie is the browser's, whose open pages an alarm closes.
+	Cookie  string
+	Request audit.Request
+	Rule    policy.Rule
+	Kind    sdk.CaptureKind
+	Events  sdk.Events
 }
 
 // Applies reports whether a session's free browsing may be recorded at all.
@@ -112,7 +114,7 @@ func alarm(tx *store.Tx, e Evidence, source store.Source, verdict *fusion.Fused)
 	}
 	if s.State.Window = (freeuse.Window{}); e.Rule.Mode == policy.Enforce {
 		s.Alarm()
-		record.Would, record.Reason, err = "", "the session is dropped to the basic level", tx.SetAlarm(user.ID, source.Device, true)
+		record.Would, record.Reason, err = "", "the session is dropped to the basic level", errors.Join(tx.SetAlarm(user.ID, source.Device, true), tx.DeleteBrowsersTickets(e.Cookie))
 	}
 	return errors.Join(err, s.Save(tx), tx.Audit(record))
 }

@@ -122,6 +122,10 @@ func (s *Server) assemble(ctx context.Context, o Options, profiles *profile.Keep
 			s.Challenges.UpstreamFallback = u.Issuer
 		}
 	}
+	if err := s.Store.Write(ctx, func(tx *store.Tx) error { return tx.ForgetUpstreamFactors(s.Challenges.UpstreamFallback) }); err != nil {
+		return err
+	}
+	site.Accounts.PasskeyFirst = s.Challenges.First == challenge.FirstPasskey && len(c.Clients) > 0
 	s.provider = oidc.New(c, s.Challenges)
 	site.BeginUpstream = s.provider.BeginFallback
 	site.Register(s.Mux, s.Admit)

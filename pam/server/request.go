@@ -71,7 +71,7 @@ func (s *Server) describe(tx *store.Tx, b api.Begin) (r request, err error) {
 
 // enforce returns what the request gets where its rule is enforced.
 func (s *Server) enforce(tx *store.Tx, r request) (decision, error) {
-	fallbacks, err := s.Challenges.FallbacksFor(tx, r.user.ID, challenge.Demand{})
+	factors, err := tx.Factors(r.user.ID)
 	switch {
 	case err != nil:
 		return decision{}, err
@@ -83,7 +83,7 @@ func (s *Server) enforce(tx *store.Tx, r request) (decision, error) {
 		return decision{api.Ignore, audit.Ignored, "an unlock with no alarm"}, nil
 	case r.user.ID == "":
 		return decision{api.NoFactor, audit.Denied, "the account is linked to no user"}, nil
-	case !fallbacks.Any():
+	case !factors.Any():
 		return decision{api.NoFactor, audit.Denied, "the user has no fallback factor"}, nil
 	case r.seat != nil && r.seat.Alarmed():
 		return decision{api.Prompt, audit.Asked, "the desktop's alarm needs a fallback factor"}, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/tacit-auth/tacit/core/config"
 	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/core/enginetest"
+	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/pam/api"
@@ -141,7 +142,7 @@ func TestAPromptEndsFor(t *testing.T) {
 			a.Write(func(tx *store.Tx) error { return account.Suspend(tx, p.User) })
 		},
 		"a reset": func(a agent, p *enginetest.Person, _ api.Reply) {
-			a.Write(func(tx *store.Tx) error { _, err := account.Reset(tx, p.User); return err })
+			a.Write(func(tx *store.Tx) error { _, err := account.Reset(tx, p.User, enrolment.Terms{}); return err })
 			if s := p.Summary(); s.Factors.Any() || len(s.Sources) > 0 || len(s.Unix) != 1 {
 				t.Errorf("after a reset: %+v", s)
 			}

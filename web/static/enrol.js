@@ -2,12 +2,12 @@
 
 import { call } from "./call.js";
 import { showSecrets } from "./factors.js";
-import { act, element, every, kindHere, showLink, showScreen } from "./page.js";
+import { act, element, kindHere, showLink, showProblem, showScreen } from "./page.js";
 import { runTask } from "./task.js";
 
 /**
  * @typedef {import("./task.js").TaskView & import("./factors.js").FactorView & {
- *   token: string, replaces?: boolean, links?: string, return?: string
+ *   token: string, replaces?: boolean, problem?: string, return?: string
  * }} View
  */
 
@@ -22,10 +22,9 @@ function show(next) {
   view = next;
   history.replaceState(null, "", `/enrol/${view.token}`);
   showSecrets(view);
-  for (const line of every("[data-links]")) {
-    line.hidden = !view.links;
-    line.textContent = `Setting up links this to your sign-in as ${view.links}.`;
-  }
+  showProblem(view.problem);
+  element("sign-out").hidden = !view.problem;
+  element("sign-in").hidden = !!view.problem;
   showLink("return", ["practice", "finished", "codes-only"].includes(view.screen) && view.return);
   element("progress", HTMLProgressElement).value = view.progress ?? 0;
   element("start").textContent = view.progress ? "Carry on" : "Start";

@@ -140,8 +140,10 @@ CREATE TABLE tickets (
     user_id    TEXT REFERENCES users ON DELETE CASCADE,
     nonce      TEXT NOT NULL,
     expires_at INTEGER NOT NULL,
-    sealed     BLOB NOT NULL
+    sealed     BLOB NOT NULL,
+    browser    BLOB -- the hash of the cookie of a browser whose sign-out ends it
 ) STRICT;
+CREATE INDEX tickets_by_browser ON tickets (browser) WHERE browser IS NOT NULL;
 CREATE INDEX tickets_by_user ON tickets (user_id);
 CREATE INDEX tickets_by_expiry ON tickets (expires_at);
 
