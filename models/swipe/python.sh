@@ -16,4 +16,4 @@ if ! cmp -s "$here/environment.yml" "$environment/environment.yml"; then
 	micromamba create -q -y -p "$environment" --override-channels -c conda-forge -f "$here/environment.yml" >&2
 	cp "$here/environment.yml" "$environment/"
 fi
-OMP_NUM_THREADS=1 PYTHONPATH=$here exec "$environment/bin/python" "$@"
+OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$here exec "$environment/bin/python" "$@"

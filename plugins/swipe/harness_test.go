@@ -2,44 +2,38 @@ package swipe_test
 
 import (
 	"fmt"
-	"os"
+	"math"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tacit-auth/tacit/core/fusion"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 	"github.com/tacit-auth/tacit/plugins/swipe"
-	"github.com/tacit-auth/tacit/plugins/swipe/network"
+	"github.com/tacit-auth/tacit/plugins/swipe/guard"
 	"github.com/tacit-auth/tacit/plugins/swipe/swipetest"
 )
 
-var (
-	matchAt = fusion.Default.MatchAt()
-	// folder holds ONNX Runtime.
-	folder string
-)
+var matchAt = fusion.Default.MatchAt()
 
-func TestMain(m *testing.M) {
-	var err error
-	if folder, err = os.MkdirTemp("", "swipe"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(folder)
-	if out, err := exec.Command("../../scripts/onnxruntime.sh", folder).CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, out))
-	}
-	m.Run()
-}
+// motionModel reads the sensors. It was trained on generated people, by the test in models/swipe.
+const motionModel = `model = "testdata/motion"`
 
-func runtimeSetting() string {
-	return fmt.Sprintf("runtime = %q\n", filepath.Join(folder, network.RuntimeFile))
+// executable builds the plugin.
+func executable(t testing.TB) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "tacit-plugin-swipe")
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../../cmd/tacit-plugin-swipe").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return path
 }
 
 func configured(t testing.TB, settings string) *swipe.Plugin {
 	t.Helper()
 	p := &swipe.Plugin{}
-	if err := p.Configure(t.Context(), runtimeSetting()+settings); err != nil {
+	if err := p.Configure(t.Context(), fmt.Sprintf("runtime = %q\n%s", swipetest.Runtime(t), settings)); err != nil {
 		t.Fatal(err)
 	}
 	return p
@@ -98,4 +92,38 @@ func byStroke(events sdk.Events) []sdk.Events {
 		}
 	}
 	return pieces
+}
+
+// moved maps each position.
+func moved(events sdk.Events, move func(x, y float64) (float64, float64)) sdk.Events {
+	touches := slices.Clone(events.Touch)
+	for i := range touches {
+		touches[i].X, touches[i].Y = move(touches[i].X, touches[i].Y)
+	}
+	return sdk.Events{Touch: touches}
+}
+
+// replays are the ways to reuse a recording that must be noticed.
+var replays = map[string]func(x, y float64) (float64, float64){
+	"as it is": func(x, y float64) (float64, float64) { return x, y },
+	"shifted":  func(x, y float64) (float64, float64) { return x - 23.4, y - 41.7 },
+	"scaled":   func(x, y float64) (float64, float64) { return x * 0.83, y * 0.83 },
+	"mirrored": func(x, y float64) (float64, float64) { return 400 - x, y },
+	"turned": func(x, y float64) (float64, float64) {
+		sin, cos := math.Sincos(0.1)
+		return x*cos - y*sin + 40, x*sin + y*cos - 20
+	},
+	"turned into other directions": func(x, y float64) (float64, float64) { return y / 2, 500 - x/2 },
+	"scaled and rounded to pixels": func(x, y float64) (float64, float64) { return math.Round(x*0.93 + 5), math.Round(y*0.93 + 5) },
+}
+
+// replayed applies the engine's rule to a score's fingerprints.
+func replayed(score sdk.Score, seen []uint64) bool {
+	hits := 0
+	for _, f := range score.Fingerprints {
+		if slices.Contains(seen, f) {
+			hits++
+		}
+	}
+	return hits >= guard.ReplayHits && float64(hits) >= guard.ReplayShare*float64(len(score.Fingerprints))
 }

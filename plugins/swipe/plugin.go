@@ -10,6 +10,7 @@ import (
 
 	"github.com/tacit-auth/tacit/plugins/sdk"
 	"github.com/tacit-auth/tacit/plugins/swipe/guard"
+	"github.com/tacit-auth/tacit/plugins/swipe/habit"
 	"github.com/tacit-auth/tacit/plugins/swipe/matcher"
 	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
 )
@@ -107,7 +108,7 @@ func (m *model) enrol(ctx context.Context, swipes [stroke.Kinds][]stroke.Stroke)
 			return nil, err
 		}
 	}
-	template := m.matcher.Enrol(owner)
+	template := m.matcher.Enrol(owner, habit.Of(swipes))
 	for kind := range stroke.Kind(stroke.Kinds) {
 		if template.Knows(kind) {
 			return template.Pack(m.templateLabel()), nil

@@ -46,14 +46,14 @@ type model struct {
 	version string
 	network *network.Network
 	matcher *matcher.Matcher
-	curve   matcher.Curve
+	scale   matcher.Scale
 }
 
 func (m *model) templateLabel() string { return "swipe template " + m.version }
 func (m *model) stateLabel() string    { return "swipe state " + m.version }
 
 // layout changes with the meaning or the packing of templates and states.
-const layout = 1
+const layout = 2
 
 func (s settings) load() (*model, error) {
 	if s.Runtime == "" {
@@ -92,11 +92,14 @@ func loadModel(folder fs.FS, backend string) (*model, error) {
 	digest := sha256.Sum256(slices.Concat(onnx, packed))
 	m := &model{
 		version: fmt.Sprintf("%s-%d-%x", backend, layout, digest[:6]),
-		curve:   calibration.Curves[slices.Index(matcher.Backends, backend)],
+		scale:   calibration.Scales[slices.Index(matcher.Backends, backend)],
+	}
+	if !m.scale.Fitted() {
+		return nil, fmt.Errorf("it is not calibrated for the back end %s", backend)
 	}
 	if m.network, err = network.Open(onnx); err != nil {
 		return nil, fmt.Errorf("%s: %w", shipped.NetworkFile, err)
 	}
-	m.matcher = matcher.New(backend, m.network.Config, calibration.Background)
+	m.matcher = matcher.New(backend, m.network.Config, calibration.Background, calibration.Populations)
 	return m, nil
 }

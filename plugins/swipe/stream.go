@@ -3,6 +3,7 @@ package swipe
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/tacit-auth/tacit/plugins/mouse/blob"
 	"github.com/tacit-auth/tacit/plugins/sdk"
@@ -70,14 +71,21 @@ func (p *Plugin) Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, er
 	}
 	c := &s.counts
 	for i, swipe := range swipes {
-		tally := m.matcher.Compare(template, swipe.Kind(), embeddings[i])
-		c.Whole.Add(tally)
-		if c.Window.Add(tally); c.Window.Swipes == windowSwipes {
-			score.Windows = append(score.Windows, sdk.Window{EndMs: swipe.EndMs(), Ratio: m.curve.Ratio(c.Window)})
+		value := m.matcher.Compare(template, swipe.Kind(), embeddings[i])
+		c.Whole.Add(template, swipe.Kind(), value)
+		if c.Window.Add(template, swipe.Kind(), value); c.Window.Swipes == windowSwipes {
+			score.Windows = append(score.Windows, sdk.Window{EndMs: swipe.EndMs(), Ratio: m.scale.Ratio(template.Standing, &c.Window)})
 			c.Window = matcher.Tally{}
 		}
 	}
-	s.conclude(m, req.Task, &score)
+	score.Ratio, score.Evidence = m.scale.Ratio(template.Standing, &c.Whole), c.Whole.Swipes
+	if math.IsNaN(score.Ratio) {
+		return sdk.Score{}, fmt.Errorf("%w: the template or the state holds impossible numbers", sdk.ErrBadInput)
+	}
+	if m.scale.Foreignness(template.Standing) > 0.5 {
+		score.Reasons = append(score.Reasons, "the enrolment is unlike the model's data, so evidence counts for less")
+	}
+	s.conclude(req.Task, &score)
 	score.State = s.pack(m.stateLabel())
 	return score, nil
 }
@@ -107,10 +115,9 @@ func (s *stream) sift(m *model, template *matcher.Template, req sdk.ScoreRequest
 	return swipes, all
 }
 
-// conclude fills in what the score says of the whole stream.
-func (s *stream) conclude(m *model, task *sdk.Task, score *sdk.Score) {
+// conclude adds what the guards say of the whole stream.
+func (s *stream) conclude(task *sdk.Task, score *sdk.Score) {
 	c := &s.counts
-	score.Ratio, score.Evidence = m.curve.Ratio(c.Whole), c.Whole.Swipes
 	note := func(count uint32, what string) {
 		if count > 0 {
 			score.Reasons = append(score.Reasons, fmt.Sprintf("%s: %d", what, count))

@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	shipped "github.com/tacit-auth/tacit/models/swipe"
+	"github.com/tacit-auth/tacit/plugins/swipe/habit"
 	"github.com/tacit-auth/tacit/plugins/swipe/matcher"
 	"github.com/tacit-auth/tacit/plugins/swipe/network"
 	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
@@ -20,11 +23,21 @@ const backgroundOfKind = 384
 
 // calibrate writes a model to the folder out. Its curves come from each fold's
 // network, on the people whom that network never saw.
-func calibrate(runtime, work, out string, dataSets []string) error {
+//
+// It calibrates the back ends that are listed, or all of them for an empty list.
+func calibrate(runtime, work, out string, dataSets, backends []string) error {
+	for _, name := range backends {
+		if !slices.Contains(matcher.Backends, name) {
+			return fmt.Errorf("there is no back end %q\nhint: the back ends are %s", name, strings.Join(matcher.Backends, ", "))
+		}
+	}
+	if len(backends) == 0 {
+		backends = matcher.Backends
+	}
 	if err := network.LoadRuntime(runtime); err != nil {
 		return err
 	}
-	onnx, final, err := open(filepath.Join(work, "swipeformer.onnx"))
+	onnx, final, err := open(filepath.Join(work, shipped.NetworkFile))
 	if err != nil {
 		return err
 	}
@@ -32,7 +45,7 @@ func calibrate(runtime, work, out string, dataSets []string) error {
 	if err != nil {
 		return err
 	}
-	trials := make([][]trial, len(matcher.Backends))
+	trials := map[string][]trial{}
 	known := sittings
 	for fold := range folds {
 		foldONNX, net, err := open(filepath.Join(work, fmt.Sprintf("fold%d.onnx", fold)))
@@ -47,32 +60,79 @@ func calibrate(runtime, work, out string, dataSets []string) error {
 		if slices.Equal(foldONNX, onnx) {
 			known = seen
 		}
-		others, err := background(net, seen)
-		if err != nil {
+		if err := playFold(net, seen, unseen, len(dataSets), backends, trials); err != nil {
 			return err
-		}
-		embedded, err := embed(net, unseen)
-		if err != nil {
-			return err
-		}
-		for i, backend := range matcher.Backends {
-			trials[i] = append(trials[i], play(matcher.New(backend, net.Config, others), embedded)...)
 		}
 	}
 
-	var calibration matcher.Calibration
+	calibration := matcher.Calibration{Populations: populations(known, len(dataSets))}
 	if calibration.Background, err = background(final, known); err != nil {
 		return err
 	}
-	for i, backend := range matcher.Backends {
-		curve, err := fitCurve(trials[i])
+	for _, backend := range matcher.Backends {
+		if !slices.Contains(backends, backend) {
+			calibration.Scales = append(calibration.Scales, matcher.Scale{Familiar: make([]matcher.Familiar, len(dataSets))})
+			continue
+		}
+		scale, err := fitScale(trials[backend], len(dataSets))
 		if err != nil {
 			return fmt.Errorf("calibrating %s: %w", backend, err)
 		}
-		calibration.Curves = append(calibration.Curves, curve)
-		report(backend, &curve, trials[i], dataSets)
+		calibration.Scales = append(calibration.Scales, scale)
+		fmt.Printf("\n%s\n", backend)
+		report(os.Stdout, &scale, trials[backend], dataSets)
 	}
-	return write(out, map[string][]byte{"swipeformer.onnx": onnx, "calibration.bin": calibration.Pack(onnx)})
+	files := map[string][]byte{shipped.NetworkFile: onnx, shipped.CalibrationFile: calibration.Pack(onnx)}
+	for _, name := range []string{"swipeformer.pt", "reference.f32"} {
+		if files[name], err = os.ReadFile(filepath.Join(work, name)); err != nil {
+			return err
+		}
+	}
+	return write(out, files)
+}
+
+// playFold adds the trials of the people whom the network never saw, for each back end.
+func playFold(net *network.Network, seen, unseen []sitting, dataSets int, backends []string, trials map[string][]trial) error {
+	others, err := background(net, seen)
+	if err != nil {
+		return err
+	}
+	known := populations(seen, dataSets)
+	for d, device := range devices {
+		embedded, err := embed(net, unseen, device, seeded(d))
+		if err != nil {
+			return err
+		}
+		for _, backend := range backends {
+			// The time goes to the default back end, and to the recorded devices.
+			enrolled := 120.0
+			if backend != matcher.Fusion {
+				enrolled /= 4
+			}
+			if d != recorded {
+				enrolled /= 4
+			}
+			share := enrolled / float64(len(unseen))
+			trials[backend] = append(trials[backend], play(matcher.New(backend, net.Config, others, known), embedded, d, share, seeded(d))...)
+		}
+	}
+	return nil
+}
+
+func seeded(seed int) *rand.Rand {
+	return rand.New(rand.NewPCG(1, uint64(seed))) //nolint:gosec // a fixed seed makes the same model every time
+}
+
+func populations(sittings []sitting, dataSets int) []habit.Population {
+	habits := make([][]habit.Habits, dataSets)
+	for _, s := range sittings {
+		habits[s.dataSet] = append(habits[s.dataSet], s.habits(guided))
+	}
+	all := make([]habit.Population, dataSets)
+	for i := range all {
+		all[i] = habit.NewPopulation(habits[i])
+	}
+	return all
 }
 
 func open(path string) ([]byte, *network.Network, error) {
@@ -102,7 +162,7 @@ func write(folder string, files map[string][]byte) error {
 
 // background takes swipes from the sittings in turn, so that each has the same say.
 func background(net *network.Network, sittings []sitting) (matcher.Embeddings, error) {
-	random := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // a fixed seed makes the same model every time
+	random := seeded(0)
 	var embeddings matcher.Embeddings
 	for kind := range stroke.Kind(stroke.Kinds) {
 		var own [][]stroke.Stroke

@@ -2,45 +2,66 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/tacit-auth/tacit/plugins/swipe/matcher"
 )
 
-// fitCurve minimises the cost of the ratios, with owners and impostors weighted equally.
+// look is a trial at one moment.
+type look struct {
+	tally   *matcher.Tally
+	genuine bool
+}
+
+// fitCurve minimises the cost of the ratios. It takes trials of owners and of impostors.
 func fitCurve(trials []trial) (matcher.Curve, error) {
-	if len(trials) == 0 {
-		return matcher.Curve{}, errors.New("no two people of a fold used one size of surface, one of them twice\nhint: record more people on the same device")
-	}
-	var scores, typicalities []float64
+	// All the owners' looks are worth keeping, but the impostors' are many.
+	const mostOfEach = 8000
+	var owners, impostors []look
 	for _, t := range trials {
-		scores = append(scores, t.tally.Score/t.tally.Swipes)
-		typicalities = append(typicalities, t.tally.Typicality/t.tally.Swipes)
+		list := &impostors
+		if t.genuine {
+			list = &owners
+		}
+		for i := range t.tallies {
+			*list = append(*list, look{&t.tallies[i], t.genuine})
+		}
 	}
-	slices.Sort(typicalities)
-	var curve matcher.Curve
-	curve.Centre, curve.Scale = stat.MeanStdDev(scores, nil)
-	curve.Usual = stat.Quantile(0.01, stat.Empirical, typicalities, nil)
-	curve.Foreign = 2*curve.Usual - stat.Quantile(0.5, stat.Empirical, typicalities, nil)
-	if !(curve.Scale > 0 && curve.Usual > curve.Foreign) {
+	all := append(matcher.Spread(owners, mostOfEach), matcher.Spread(impostors, 2*mostOfEach)...)
+	measure := func(sum func(*matcher.Tally) float64) (r matcher.Range) {
+		means := make([]float64, len(all))
+		for i, l := range all {
+			means[i] = sum(l.tally) / l.tally.Swipes
+		}
+		r.Centre, r.Scale = stat.MeanStdDev(means, nil)
+		return r
+	}
+	curve := matcher.Curve{
+		Score:        measure(func(t *matcher.Tally) float64 { return t.Score }),
+		Typicality:   measure(func(t *matcher.Tally) float64 { return t.Typicality }),
+		Distinctness: measure(func(t *matcher.Tally) float64 { return t.Distinctness }),
+	}
+	if !(min(curve.Score.Scale, curve.Typicality.Scale, curve.Distinctness.Scale) > 0) {
 		return curve, errors.New("the network gives every swipe the same embedding\nhint: train for longer, or with a lower learning_rate")
 	}
 
-	some := matcher.Spread(trials, 30_000)
+	// The fewer people there are, the nearer the weights stay to where they start.
+	start := []float64{0, 0, 0, 0, 0, 1.5, 1.5, 0.7, 1.5, 0, 0}
+	pull := 0.05 / float64(people(trials))
 	objective := func(weights []float64) float64 {
 		copy(curve.Weights[:], weights)
-		return cost(some, curve.Fitted)
+		distance := floats.Distance(weights, start, 2)
+		return cost(all, &curve) + pull*distance*distance
 	}
 	result, err := optimize.Minimize(optimize.Problem{
 		Func: objective,
 		Grad: func(gradient, weights []float64) { fd.Gradient(gradient, objective, weights, nil) },
-	}, []float64{1, 1, 0, 2, 0, 0, 0}, &optimize.Settings{GradientThreshold: 1e-4, MajorIterations: 200}, &optimize.BFGS{})
+	}, start, &optimize.Settings{GradientThreshold: 3e-4, MajorIterations: 100}, &optimize.BFGS{})
 	if err != nil {
 		return curve, err
 	}
@@ -48,42 +69,26 @@ func fitCurve(trials []trial) (matcher.Curve, error) {
 	return curve, nil
 }
 
-// cost is Cllr, in bits.
-func cost(trials []trial, ratio func(matcher.Tally) float64) float64 {
+// cost is Cllr, in bits: owners and impostors weigh the same.
+func cost(all []look, curve *matcher.Curve) float64 {
 	var owners, impostors, ownersCost, impostorsCost float64
-	for _, t := range trials {
-		if t.genuine {
-			owners, ownersCost = owners+1, ownersCost+math.Log1p(math.Exp(-ratio(t.tally)))
+	for _, l := range all {
+		if ratio := curve.Fitted(l.tally); l.genuine {
+			owners, ownersCost = owners+1, ownersCost+math.Log(1+math.Exp(-ratio))
 		} else {
-			impostors, impostorsCost = impostors+1, impostorsCost+math.Log1p(math.Exp(ratio(t.tally)))
+			impostors, impostorsCost = impostors+1, impostorsCost+math.Log(1+math.Exp(ratio))
 		}
 	}
 	return (ownersCost/owners + impostorsCost/impostors) / 2 / math.Ln2
 }
 
-// report prints the figures by which models are compared: those of ten swipes
-// against full enrolments, on people whom the networks never saw.
-func report(backend string, curve *matcher.Curve, trials []trial, dataSets []string) {
-	for dataSet, name := range dataSets {
-		some := slices.DeleteFunc(slices.Clone(trials), func(t trial) bool {
-			return t.dataSet != dataSet || !t.full || t.tally.Swipes != 10
-		})
-		if len(some) > 0 {
-			fmt.Printf("%-9s  EER %4.1f%%  Cllr %.3f  %s\n", backend, 100*equalErrorRate(some, curve), cost(some, curve.Ratio), name)
+// people counts the owners who came back.
+func people(trials []trial) int {
+	seen := map[int]bool{}
+	for _, t := range trials {
+		if t.genuine {
+			seen[t.person] = true
 		}
 	}
-}
-
-func equalErrorRate(trials []trial, curve *matcher.Curve) float64 {
-	ratios, genuine := make([]float64, len(trials)), make([]bool, len(trials))
-	for i, t := range trials {
-		ratios[i], genuine[i] = curve.Ratio(t.tally), t.genuine
-	}
-	stat.SortWeightedLabeled(ratios, genuine, nil)
-	accepted, falselyAccepted, _ := stat.ROC(nil, ratios, genuine, nil)
-	rate := 1.0
-	for i := range accepted {
-		rate = min(rate, max(1-accepted[i], falselyAccepted[i]))
-	}
-	return rate
+	return len(seen)
 }

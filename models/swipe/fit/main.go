@@ -1,8 +1,10 @@
 // Command fit does the steps before and after the training of a swipe model.
-// models/swipe/train.sh calls it:
+// models/swipe/train.sh calls the first two. The third prints a protocol for
+// tacit eval, with that many swipes in a trial.
 //
 //	fit prepare CONFIG WORK DATA...
 //	fit calibrate RUNTIME WORK OUT DATA...
+//	fit protocol SWIPES DATA
 package main
 
 import (
@@ -11,17 +13,20 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 )
 
 func main() {
-	err := errors.New("expected prepare CONFIG WORK DATA..., or calibrate RUNTIME WORK OUT DATA...\nhint: models/swipe/train.sh runs every step")
+	err := errors.New("expected prepare CONFIG WORK DATA..., calibrate RUNTIME WORK OUT DATA... or protocol SWIPES DATA\nhint: models/swipe/train.sh runs every step")
 	switch args := os.Args[1:]; {
 	case len(args) > 3 && args[0] == "prepare":
 		err = prepare(args[1], args[2], args[3:])
 	case len(args) > 4 && args[0] == "calibrate":
-		err = calibrate(args[1], args[2], args[3], args[4:])
+		err = calibrate(args[1], args[2], args[3], args[4:], strings.Fields(os.Getenv("TACIT_SWIPE_BACKENDS")))
+	case len(args) == 3 && args[0] == "protocol":
+		err = protocol(os.Stdout, args[1], args[2])
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "fit:", err)

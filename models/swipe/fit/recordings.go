@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tacit-auth/tacit/core/trace"
+	"github.com/tacit-auth/tacit/plugins/swipe/matcher"
 	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
 )
 
@@ -20,6 +21,7 @@ const folds = 3
 // sitting is the swipes of one recording.
 type sitting struct {
 	dataSet, person int
+	path            string
 	swipes          []stroke.Stroke
 }
 
@@ -28,6 +30,9 @@ func (s sitting) fold() int { return s.person % folds }
 // readSittings reads data sets: folders with a folder for each person, which
 // holds a trace for each sitting. With motion, it keeps the swipes that have it.
 func readSittings(dataSets []string, motion bool) ([]sitting, error) {
+	if len(dataSets) > matcher.MostPopulations {
+		return nil, fmt.Errorf("a model takes at most %d data sets\nhint: join those of similar devices", matcher.MostPopulations)
+	}
 	var sittings []sitting
 	person := 0
 	for dataSet, root := range dataSets {
@@ -53,7 +58,7 @@ func readSittings(dataSets []string, motion bool) ([]sitting, error) {
 					fmt.Fprintf(os.Stderr, "fit: %s has no swipe that this model can read\n", path)
 					continue
 				}
-				sittings = append(sittings, sitting{dataSet, person, swipes})
+				sittings = append(sittings, sitting{dataSet, person, path, swipes})
 			}
 			person++
 		}

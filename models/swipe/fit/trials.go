@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tacit-auth/tacit/plugins/swipe/habit"
 	"github.com/tacit-auth/tacit/plugins/swipe/matcher"
 	"github.com/tacit-auth/tacit/plugins/swipe/network"
 	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
@@ -12,21 +13,30 @@ import (
 
 var (
 	// looks are the amounts of evidence that are calibrated.
-	looks = []float64{1, 3, 6, 10, 20, 30}
+	looks = []float64{1, 3, 6, 10, 15, 20, 30}
 	// enrolments are the numbers of swipes that are enrolled.
-	enrolments = []int{20, 50, 120, 1000}
+	enrolments = []int{30, guided, 1000}
 )
 
-// Each enrolment meets this many runs of swipes.
-const genuineRuns, impostorRuns = 8, 24
+const (
+	// guided is what guided enrolment collects.
+	guided = 120
+	// Each enrolment meets this many challenges.
+	genuineTrials, impostorTrials = 8, 32
+)
 
-// trial is one look at a run of swipes.
+// trial is one challenge.
 type trial struct {
-	tally   matcher.Tally
-	genuine bool
-	dataSet int
-	// full marks an enrolment with at least what guided enrolment collects, or the whole sitting.
+	// tallies has one for each look that the sitting was long enough for.
+	tallies  []matcher.Tally
+	standing habit.Standing
+	genuine  bool
+	// The enrolment's origin.
+	dataSet, person, device int
+	// full marks an enrolment with what guided enrolment collects, or the whole sitting.
 	full bool
+	// mixed marks directions that change as in the task. Otherwise they are as recorded.
+	mixed bool
 }
 
 type embedded struct {
@@ -34,53 +44,60 @@ type embedded struct {
 	embeddings [][]float32
 }
 
-func embed(net *network.Network, sittings []sitting) ([]embedded, error) {
+// embed puts the sittings on a device.
+func embed(net *network.Network, sittings []sitting, on device, random *rand.Rand) ([]embedded, error) {
 	all := make([]embedded, len(sittings))
 	for i, s := range sittings {
+		s.swipes = on.swipes(s.swipes)
 		embeddings, err := net.Embed(context.Background(), s.swipes)
 		if err != nil {
 			return nil, err
 		}
 		all[i] = embedded{s, embeddings}
 	}
+	on.crowd(all, random)
 	return all, nil
 }
 
 // alike reports whether two sittings may have been on one device, as an owner's
 // and an impostor's are.
-func (e embedded) alike(other embedded) bool {
-	a, b := e.swipes[0].Points[0], other.swipes[0].Points[0]
-	return e.dataSet == other.dataSet && a.Width == b.Width && a.Height == b.Height
+func (s sitting) alike(other sitting) bool {
+	a, b := s.swipes[0].Points[0], other.swipes[0].Points[0]
+	return s.dataSet == other.dataSet && a.Width == b.Width && a.Height == b.Height
 }
 
-// play enrols each sitting, and tries it with its owner's other sittings and
-// with other people's.
-func play(m *matcher.Matcher, sittings []embedded) []trial {
-	random := rand.New(rand.NewPCG(2, 2)) //nolint:gosec // a fixed seed makes the same model every time
+// play enrols the sittings, or about a share of them, and tries each with its
+// owner's other sittings and with other people's.
+func play(m *matcher.Matcher, sittings []embedded, device int, share float64, random *rand.Rand) []trial {
 	var trials []trial
 	for i, enrolled := range sittings {
 		var own, others []embedded
 		for j, other := range sittings {
 			switch {
-			case i == j || !enrolled.alike(other):
+			case i == j || !enrolled.alike(other.sitting):
 			case other.person == enrolled.person:
 				own = append(own, other)
 			default:
 				others = append(others, other)
 			}
 		}
-		if len(own) == 0 || len(others) == 0 {
-			continue
-		}
 		for _, size := range enrolments {
-			template := m.Enrol(enrolled.sample(size))
-			for run := range genuineRuns + impostorRuns {
-				t := trial{genuine: run < genuineRuns, dataSet: enrolled.dataSet, full: size >= min(120, len(enrolled.swipes))}
-				from := others
-				if t.genuine {
-					from = own
+			if len(own) > 0 && len(others) > 0 && random.Float64() < share {
+				template := enrolled.enrol(m, size)
+				for n := range genuineTrials + impostorTrials {
+					t := trial{
+						standing: template.Standing, genuine: n < genuineTrials, mixed: n%2 == 1,
+						dataSet: enrolled.dataSet, person: enrolled.person, device: device,
+						full: size >= min(guided, len(enrolled.swipes)),
+					}
+					from := others
+					if t.genuine {
+						from = own
+					}
+					if t.tallies = from[random.IntN(len(from))].answer(m, template, t.mixed, random); t.tallies != nil {
+						trials = append(trials, t)
+					}
 				}
-				trials = from[random.IntN(len(from))].run(m, template, t, random, trials)
 			}
 			if size >= len(enrolled.swipes) {
 				break
@@ -90,31 +107,72 @@ func play(m *matcher.Matcher, sittings []embedded) []trial {
 	return trials
 }
 
-// sample returns a smaller enrolment: a few short stretches of the sitting,
-// since swipes that follow each other are more alike than the rest.
-func (e embedded) sample(size int) matcher.Embeddings {
+// sample returns, by kind, the indices of a smaller enrolment: two stretches of
+// the sitting, since swipes that follow each other are more alike than the rest.
+func (s sitting) sample(size int) (indices [stroke.Kinds][]int) {
 	const stretches = 2
-	var owner matcher.Embeddings
-	for i, swipe := range e.swipes {
-		if i%((len(e.swipes)+1)/stretches) < size/stretches {
-			owner[swipe.Kind()] = append(owner[swipe.Kind()], e.embeddings[i])
+	for i, swipe := range s.swipes {
+		if i%((len(s.swipes)+1)/stretches) < size/stretches {
+			indices[swipe.Kind()] = append(indices[swipe.Kind()], i)
 		}
 	}
-	for kind := range stroke.Kinds {
-		owner[kind] = matcher.Spread(owner[kind], matcher.MostOfKind)
-	}
-	return owner
+	return indices
 }
 
-// run appends a trial for each look at consecutive swipes, from a random start.
-func (e embedded) run(m *matcher.Matcher, template *matcher.Template, t trial, random *rand.Rand, trials []trial) []trial {
-	longest := looks[len(looks)-1]
-	for i := random.IntN(max(1, len(e.swipes)-int(longest))); i < len(e.swipes) && t.tally.Swipes < longest; i++ {
+func pick[T any](items []T, indices [stroke.Kinds][]int) (picked [stroke.Kinds][]T) {
+	for kind, own := range indices {
+		for _, i := range own {
+			picked[kind] = append(picked[kind], items[i])
+		}
+	}
+	return picked
+}
+
+func (s sitting) habits(size int) habit.Habits { return habit.Of(pick(s.swipes, s.sample(size))) }
+
+func (e embedded) enrol(m *matcher.Matcher, size int) *matcher.Template {
+	owner := pick(e.embeddings, e.sample(size))
+	for kind := range owner {
+		owner[kind] = matcher.Spread(owner[kind], matcher.MostOfKind)
+	}
+	return m.Enrol(owner, e.habits(size))
+}
+
+// answer returns the tally at each look.
+func (e embedded) answer(m *matcher.Matcher, template *matcher.Template, mixed bool, random *rand.Rand) []matcher.Tally {
+	var tally matcher.Tally
+	var tallies []matcher.Tally
+	for _, i := range e.order(int(looks[len(looks)-1]), mixed, random) {
 		if kind := e.swipes[i].Kind(); template.Knows(kind) {
-			if t.tally.Add(m.Compare(template, kind, e.embeddings[i])); slices.Contains(looks, t.tally.Swipes) {
-				trials = append(trials, t)
+			if tally.Add(template, kind, m.Compare(template, kind, e.embeddings[i])); slices.Contains(looks, tally.Swipes) {
+				tallies = append(tallies, tally)
 			}
 		}
 	}
-	return trials
+	return tallies
+}
+
+// order picks at most n swipes that follow each other. Mixed, they follow each
+// other within each kind, and the kinds take turns in runs of one to three.
+func (s sitting) order(n int, mixed bool, random *rand.Rand) []int {
+	var queues [stroke.Kinds][]int
+	for i, swipe := range s.swipes {
+		queue := &queues[0]
+		if mixed {
+			queue = &queues[swipe.Kind()]
+		}
+		*queue = append(*queue, i)
+	}
+	left := 0
+	for kind, queue := range queues {
+		queues[kind] = queue[random.IntN(max(1, len(queue)-n)):]
+		left += len(queues[kind])
+	}
+	var order []int
+	for len(order) < min(n, left) {
+		queue := &queues[random.IntN(stroke.Kinds)]
+		run := min(1+random.IntN(3), len(*queue), n-len(order))
+		order, *queue = append(order, (*queue)[:run]...), (*queue)[run:]
+	}
+	return order
 }

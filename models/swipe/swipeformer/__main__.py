@@ -8,9 +8,11 @@ from pathlib import Path
 import torch
 
 from .config import read_config
-from .export import export
+from .export import export, write_reference
 from .swipes import FOLDS, Swipes
 from .train import train
+
+TRAINING_CODE = ("channels", "losses", "network", "swipes", "train")
 
 
 def main() -> None:
@@ -21,10 +23,11 @@ def main() -> None:
     config, prepared = read_config(args.config), args.work / "swipes.f32"
     swipes = Swipes.read(prepared, config.length)
     torch.set_num_threads(1)  # sums come out the same, however many cores there are
+    torch.set_flush_denormal(True)  # weight decay leaves tiny numbers, which are slow
 
     # A checkpoint is only good for the settings, code and swipes that it began with.
     digest = hashlib.sha256(repr(config).encode())
-    for path in (prepared, *sorted(Path(__file__).parent.glob("*.py"))):
+    for path in (prepared, *(Path(__file__).with_name(f"{name}.py") for name in TRAINING_CODE)):
         digest.update(path.read_bytes())
     checkpoints = args.work / digest.hexdigest()[:16]
     checkpoints.mkdir(exist_ok=True)
@@ -40,8 +43,12 @@ def main() -> None:
         epochs = statistics.median_high(best_epochs)
         model, _ = train(config, swipes, None, epochs, checkpoints / "everyone.pt")
     export(model, config, args.work / "swipeformer.onnx")
+    write_reference(model, config, args.work / "reference.f32")
     torch.save(model.state_dict(), args.work / "swipeformer.pt")
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except KeyboardInterrupt:
+        raise SystemExit("interrupted\nhint: the same command carries on from the last epoch") from None

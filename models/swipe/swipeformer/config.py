@@ -17,7 +17,8 @@ class Config:
     gaussians: int  # G
     layers: int  # T and F
     heads: int  # H
-    dropout: float
+    dropout: float  # in the swipe CNN
+    head_dropout: float  # after the last convolutions
     filters: int  # of each last convolution
     kernel: int  # of each last convolution, in tokens
     hidden: int  # units of a further dense layer, or 0 for none as in the paper
@@ -25,6 +26,7 @@ class Config:
 
     loss: Literal["triplet", "neighbours"]
     learning_rate: float
+    weight_decay: float
     anneal: bool  # warm the learning rate up, and let it fall to zero by the last epoch
     augment: bool
     steps: int  # in an epoch

@@ -13,13 +13,22 @@ def triplet(embeddings: Tensor) -> Tensor:
 
 
 def neighbours(embeddings: Tensor) -> Tensor:
-    """How badly kernel densities name each swipe's owner: from another sitting, and from its own.
+    """How badly kernel densities name the owner: of a swipe, and of a sitting's swipes pooled.
 
-    Unlike triplets, it lets a person have several ways to swipe, as the back ends do.
+    Unlike triplets, it lets a person have several ways to swipe, as the back ends do. The
+    densities come from another sitting, so what changes between days counts for little.
     """
     people, _, swipes, _ = embeddings.shape
     flat = embeddings.transpose(0, 1).flatten(0, 2)
-    logits = (flat @ flat.T * SHARPNESS).fill_diagonal_(-2 * SHARPNESS)
-    densities = logits.exp().view(-1, 2, people, swipes).sum(3).log()
-    owners = torch.arange(people).repeat_interleave(swipes).repeat(4)
-    return functional.cross_entropy(densities.transpose(0, 1).flatten(0, 1), owners)
+    kernel = (flat @ flat.T * SHARPNESS).fill_diagonal_(-2 * SHARPNESS).exp()
+    # [sitting, person, swipe] under the density of [sitting, person]
+    densities = kernel.view(2, people, swipes, 2, people, swipes).sum(5).log()
+    across = torch.stack([densities[0, :, :, 1], densities[1, :, :, 0]])
+    within = torch.stack([densities[0, :, :, 0], densities[1, :, :, 1]])
+    pooled = 1.5 * across.mean(2, keepdim=True)
+    return naming(across) + naming(pooled) + 0.3 * naming(within)
+
+
+def naming(densities: Tensor) -> Tensor:
+    """The cross-entropy of [sitting, person, swipe, candidate]."""
+    return -densities.log_softmax(3).diagonal(dim1=1, dim2=3).mean()

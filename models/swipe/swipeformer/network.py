@@ -47,24 +47,33 @@ class SelfAttention(nn.Module):
 
 
 class MultiScaleConvolution(nn.Module):
-    """The swipe CNN: convolutions over 1, 3 and 5 tokens, averaged."""
+    """The swipe CNN: convolutions over 1, 3 and 5 tokens, averaged.
+
+    Padded to one size they are a single product, which a CPU computes several times faster.
+    """
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.scales = nn.ModuleList(
-            nn.Sequential(
-                nn.Conv1d(config.length, config.length, kernel, padding=kernel // 2, bias=False),
-                nn.BatchNorm1d(config.length),
-                nn.Dropout(config.dropout),
-                nn.ReLU(),
-            )
-            for kernel in (1, 3, 5)
+        self.kernels = nn.ParameterList(
+            torch.randn(config.length, size * config.length) / (3 * size * config.length) ** 0.5
+            for size in (1, 3, 5)
         )
+        self.finish = nn.Sequential(nn.BatchNorm1d(3 * config.length), nn.Dropout(config.dropout), nn.ReLU())
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.transpose(1, 2)
-        one, three, five = (scale(x) for scale in self.scales)
-        return ((one + three + five) / 3).transpose(1, 2)
+        _, tokens, width = x.shape
+        kernels = torch.cat([functional.pad(k, [(5 * width - k.shape[1]) // 2] * 2) for k in self.kernels])
+        spans = windows(functional.pad(x, [0, 0, 2, 2]), 5).flatten(0, 1)
+        one, three, five = self.finish(functional.linear(spans, kernels)).chunk(3, 1)
+        return ((one + three + five) / 3).view(-1, tokens, width)
+
+
+def windows(x: Tensor, size: int) -> Tensor:
+    """Joins each run of tokens of that size into one: what a convolution multiplies by its kernel."""
+    count = x.shape[1] - size + 1
+    if count == 1:
+        return x.flatten(1).unsqueeze(1)
+    return torch.cat([x[:, start : start + count] for start in range(size)], 2)
 
 
 class Layer(nn.Module):
@@ -86,12 +95,13 @@ class Branch(nn.Module):
         self.encoding = GaussianRangeEncoding(tokens, config)
         self.layers = nn.Sequential(*(Layer(config) for _ in range(config.layers)))
         # Two convolutions in parallel with one kernel size are one with twice the filters.
-        self.head = nn.Conv1d(config.length, 2 * config.filters, min(config.kernel, tokens))
-        self.dropout = nn.Dropout(config.dropout)
+        self.kernel = min(config.kernel, tokens)
+        self.head = nn.Linear(self.kernel * config.length, 2 * config.filters)
+        self.dropout = nn.Dropout(config.head_dropout)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.layers(self.encoding(x))
-        return self.dropout(self.head(x.transpose(1, 2)).amax(2).relu())
+        return self.dropout(self.head(windows(x, self.kernel)).amax(1).relu())
 
 
 class SwipeFormer(nn.Module):

@@ -13,8 +13,8 @@ from .channels import ASPECT, ROWS, SECONDS, X, Y
 FOLDS = 3
 LABELS = 5  # before each swipe: fold, data set, person, sitting and kind
 TRIPLETS = 64  # in a batch
-PEOPLE = 24  # in a batch of sittings
-SITTING = 12  # swipes drawn from one sitting
+PEOPLE = 32  # in a batch of sittings
+SITTING = 8  # swipes drawn from one sitting
 LEAST = 3  # swipes of one kind for a sitting to be drawn from
 
 
@@ -56,7 +56,7 @@ class Sampler:
                 f"hint: record at least {2 * FOLDS} people, each on two days"
             )
         sizes = np.array([sum(len(sitting) for own in group for sitting in own) for group in self.groups])
-        self.shares = sizes**0.6 / (sizes**0.6).sum()
+        self.shares = np.sqrt(sizes) / np.sqrt(sizes).sum()
 
     def triplets(self, rng: np.random.Generator) -> Tensor:
         """Section 5.2: [triplet, 3, 1, ROWS, length] of anchor, positive and negative."""
@@ -77,19 +77,23 @@ class Sampler:
 
 
 def augment(batch: Tensor) -> Tensor:
-    """Makes a new person of each row of a batch, and then puts them all on a new device."""
-    return distort(distort(batch, len(batch), strength=1, mirrored=0.2), 1, strength=0.5, mirrored=0)
+    """Makes a new person of each row, gives each sitting a new grip, and puts all on a new device."""
+    people, sittings = batch.shape[:2]
+    batch = distort(batch, people, strength=1, mirrored=0.2)
+    batch = distort(batch, people * sittings, strength=0.3, mirrored=0)
+    return distort(batch, 1, strength=0.7, mirrored=0)
 
 
 def distort(batch: Tensor, parts: int, strength: float, mirrored: float) -> Tensor:
-    """Shifts, turns, stretches, slows and mirrors each of the batch's parts as a whole."""
+    """Shifts, turns, bends, stretches, slows and mirrors each of the batch's parts as a whole."""
 
     def noise(deviation: float) -> Tensor:
         return torch.randn(parts, 1, 1) * deviation * strength
 
     swipes = batch.reshape(parts, -1, *batch.shape[-2:]).clone()
     x, y, aspect = swipes[:, :, X], swipes[:, :, Y], swipes[:, :, ASPECT]
-    dx, dy, angle, scale = x - x[..., :1], y - y[..., :1], noise(0.08), noise(0.15)
+    dx, dy = x - x[..., :1], y - y[..., :1]
+    angle, scale = noise(0.08) + noise(0.2) * dx.hypot(dy), noise(0.15)
     x = x[..., :1] + noise(0.05) + (dx + angle * dy / aspect) * (scale + noise(0.07)).exp()
     y = y[..., :1] + noise(0.05) + (dy - angle * dx * aspect) * (scale + noise(0.07)).exp()
     swipes[:, :, X], swipes[:, :, Y] = torch.where(torch.rand(parts, 1, 1) < mirrored, 1 - x, x), y

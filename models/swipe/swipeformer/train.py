@@ -28,7 +28,7 @@ def train(
     """
     torch.manual_seed(SEED)
     model = SwipeFormer(config)
-    optimiser = torch.optim.Adam(model.parameters(), fused=True)
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=config.weight_decay, fused=True)
     run: dict[str, Any] = {"epoch": 0, "best_epoch": 0, "best_loss": math.inf}
     if file.exists():
         run = torch.load(file)

@@ -41,13 +41,20 @@ func NewPoints(rows [][]float32) Points {
 	return p
 }
 
-// sum adds up what term makes of each point's squared distance from x.
-func (p Points) sum(x []float32, term func(i int, squared float64) float64) float64 {
-	total, own := 0.0, dot(x, x)
+// usualPoints distances fit in a buffer that needs no allocation.
+const usualPoints = 512
+
+// distances appends each point's squared distance from x.
+func (p Points) distances(x, dst []float32) []float32 {
+	own := dot(x, x)
 	for i, row := range p.Rows {
-		total += term(i, float64(max(0, own+p.squares[i]-2*dot(x, row))))
+		squared := own + p.squares[i] - 2*dot(x, row)
+		if squared < 0 { // by rounding
+			squared = 0
+		}
+		dst = append(dst, squared)
 	}
-	return total
+	return dst
 }
 
 func dot(a, b []float32) float32 { return gonum.Implementation{}.Sdot(len(a), a, 1, b, 1) }
@@ -60,7 +67,11 @@ func (Euclidean) Fit(owner, _ [][]float32) Model { return Model{Points: NewPoint
 
 // Score implements [Backend].
 func (Euclidean) Score(m Model, x []float32) float64 {
-	return -m.Points.sum(x, func(_ int, squared float64) float64 { return math.Sqrt(squared) }) / float64(len(m.Points.Rows))
+	total := 0.0
+	for _, squared := range m.Points.distances(x, make([]float32, 0, usualPoints)) {
+		total += math.Sqrt(float64(squared))
+	}
+	return -total / float64(len(m.Points.Rows))
 }
 
 // Sound implements [Backend].
@@ -80,9 +91,32 @@ func (k KDE) Score(m Model, x []float32) float64 {
 // Closeness is the density without its constant factor: above 0, and at most 1.
 func (k KDE) Closeness(p Points, x []float32) float64 {
 	const least = 1e-300
-	scale := -0.5 / (k.Bandwidth * k.Bandwidth)
-	total := p.sum(x, func(_ int, squared float64) float64 { return math.Exp(scale * squared) })
+	rate, total := 0.5/(k.Bandwidth*k.Bandwidth), 0.0
+	for _, squared := range p.distances(x, make([]float32, 0, usualPoints)) {
+		total += decay(rate * float64(squared))
+	}
 	return max(total/float64(len(p.Rows)), least)
+}
+
+// decays holds exp(-x) at steps of 1/decaySteps.
+var decays = func() (table [64 * decaySteps]float64) {
+	for i := range table {
+		table[i] = math.Exp(-float64(i) / decaySteps)
+	}
+	return table
+}()
+
+const decaySteps = 16
+
+// decay is exp(-x) for x >= 0, within a millionth of it. A swipe takes hundreds,
+// and this is several times as fast as [math.Exp].
+func decay(x float64) float64 {
+	if !(x < float64(len(decays))/decaySteps) {
+		return math.Exp(-x)
+	}
+	i := int(x * decaySteps)
+	rest := x - float64(i)/decaySteps
+	return decays[i] * (1 - rest*(1-rest*(1.0/2-rest*(1.0/6))))
 }
 
 // Sound implements [Backend].

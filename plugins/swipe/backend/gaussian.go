@@ -58,6 +58,15 @@ func (Shrunk) Score(m Model, x []float32) float64 {
 	return -squared
 }
 
+// LogScale is minus half the log determinant of the covariance.
+func (Shrunk) LogScale(m Model, size int) float64 {
+	total := 0.0
+	for i := range size {
+		total += math.Log(float64(m.Values[size+i*(i+3)/2]))
+	}
+	return total
+}
+
 // Sound implements [Backend].
 func (Shrunk) Sound(m Model, size int) bool { return len(m.Values) == size+size*(size+1)/2 }
 

@@ -11,9 +11,11 @@ type RBF struct{ Gamma float64 }
 
 // Score implements [Backend].
 func (k RBF) Score(m Model, x []float32) float64 {
-	return float64(m.Values[len(m.Values)-1]) + m.Points.sum(x, func(i int, squared float64) float64 {
-		return float64(m.Values[i]) * math.Exp(-k.Gamma*squared)
-	})
+	total := float64(m.Values[len(m.Values)-1])
+	for i, squared := range m.Points.distances(x, make([]float32, 0, usualPoints)) {
+		total += float64(m.Values[i]) * decay(k.Gamma*float64(squared))
+	}
+	return total
 }
 
 // Sound implements [Backend].
@@ -60,10 +62,9 @@ func (k RBF) solve(rows [][]float32, terms []term) Model {
 	column := func(i int) []float64 {
 		if kernel[i] == nil {
 			kernel[i] = make([]float64, len(rows))
-			points.sum(rows[i], func(j int, squared float64) float64 {
-				kernel[i][j] = math.Exp(-k.Gamma * squared)
-				return 0
-			})
+			for j, squared := range points.distances(rows[i], make([]float32, 0, usualPoints)) {
+				kernel[i][j] = decay(k.Gamma * float64(squared))
+			}
 		}
 		return kernel[i]
 	}

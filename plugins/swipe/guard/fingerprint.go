@@ -20,7 +20,7 @@ const grids = 3
 // cells is how finely a shape is read, in cells to the chord, by the number of
 // points that it has between its ends. Coarse cells survive rounding to pixels;
 // with few points, only fine ones tell two swipes apart.
-var cells = [...]float64{1: 100_000, 2: 2000, 3: 300, 4: 120, 5: 70, 6: 50}
+var cells = [...]float64{1: 100_000, 2: 400, 3: 110, 4: 70, 5: 50, 6: 34}
 
 // point is a position in the frame of a swipe's chord, which runs from 0 to 1.
 // It is the same however the swipe is shifted, turned or scaled.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tacit-auth/tacit/plugins/sdk"
 	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
 )
 
@@ -60,6 +61,10 @@ func Mechanical(s stroke.Stroke) bool {
 	straight, steady := 1e-4, 1e-3
 	if len(points) >= 7 {
 		straight, steady = min(0.8/math.Hypot(s.Chord()), 0.004), 0.02
+	}
+	fractional := func(p sdk.TouchEvent) bool { return p.X != math.Trunc(p.X) || p.Y != math.Trunc(p.Y) }
+	if len(points) >= 5 && !slices.ContainsFunc(s.Points, fractional) {
+		straight = min(1/math.Hypot(s.Chord()), 0.008)
 	}
 	return bow <= straight || min(byClock, bySteps) <= steady
 }

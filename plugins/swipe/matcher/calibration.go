@@ -1,38 +1,46 @@
 package matcher
 
-import "math"
+import "github.com/tacit-auth/tacit/plugins/swipe/habit"
 
-// Curve maps a tally to a natural-log likelihood ratio, for one back end.
-type Curve struct {
-	// Centre and Scale standardise the mean score.
-	Centre, Scale float64
-	// Weights are fitted by logistic regression on people whom the network never saw.
-	Weights [Weights]float64
-	// An enrolment that is less typical than Usual is trusted less, and not at
-	// all at Foreign: the calibration has seen few such.
+// Calibration is all that a model needs besides its network.
+type Calibration struct {
+	Background Embeddings
+	// Populations has one for each data set of the training.
+	Populations []habit.Population
+	// Scales has one for each of [Backends], in that order.
+	Scales []Scale
+}
+
+// Scale is one back end's calibration.
+type Scale struct {
+	// Familiar has one for each population.
+	Familiar []Familiar
+	// Stranger is for enrolments that resemble none. It is fitted on simulated
+	// devices, some of which make everyone look much alike.
+	Stranger Curve
+}
+
+// Familiar is for enrolments that resemble a population. The stranger's curve
+// takes over as their novelty rises from Usual to Foreign.
+type Familiar struct {
+	Curve          Curve
 	Usual, Foreign float64
 }
 
-// Weights is the number of a curve's fitted constants.
-const Weights = 7
+// Fitted reports whether the back end was calibrated.
+func (s *Scale) Fitted() bool { return s.Stranger.Score.Scale > 0 }
+
+// Foreignness runs from 0, for an enrolment like its population's, to 1.
+func (s *Scale) Foreignness(standing habit.Standing) float64 {
+	f := &s.Familiar[standing.Population]
+	return max(0, min((standing.Novelty-f.Usual)/(f.Foreign-f.Usual), 1))
+}
 
 // Ratio is zero for an empty tally.
-func (c *Curve) Ratio(t Tally) float64 {
+func (s *Scale) Ratio(standing habit.Standing, t *Tally) float64 {
 	if t.Swipes == 0 {
 		return 0
 	}
-	trust := (t.Typicality/t.Swipes - c.Foreign) / (c.Usual - c.Foreign)
-	return c.Fitted(t) * max(0, min(trust, 1))
-}
-
-// Fitted is the ratio for a typical enrolment.
-func (c *Curve) Fitted(t Tally) float64 {
-	w := &c.Weights
-	score := (t.Score/t.Swipes - c.Centre) / c.Scale
-	sparsity, typicality := t.Sparsity/t.Swipes, t.Typicality/t.Swipes-c.Usual
-	// The swipes of one sitting share its grip and mood, so more of them tell ever less.
-	reliability := 1 / (1 + w[0]*w[0]/t.Swipes + w[1]*w[1]*sparsity)
-	ratio := reliability * (w[2] + w[3]*score + w[4]*sparsity + w[5]*typicality + w[6]*score*typicality)
-	const limit = 12
-	return limit * math.Tanh(ratio/limit)
+	foreignness := s.Foreignness(standing)
+	return (1-foreignness)*s.Familiar[standing.Population].Curve.Ratio(t) + foreignness*s.Stranger.Ratio(t)
 }

@@ -95,9 +95,9 @@ func (n *Network) Embed(ctx context.Context, swipes []stroke.Stroke) ([][]float3
 		for _, swipe := range chunk {
 			input = swipe.Resample(input, n.Length)
 		}
-		// The runtime multiplies a single row with another kernel, which rounds differently.
-		if len(chunk) == 1 {
-			input = append(input, input...)
+		// The runtime leaves an odd swipe to other kernels, which round differently.
+		if len(chunk)%2 == 1 {
+			input = chunk[0].Resample(input, n.Length)
 		}
 		output, err := n.run(input)
 		if err != nil {
