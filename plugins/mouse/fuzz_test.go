@@ -64,7 +64,7 @@ func decode(data []byte) (recording events) {
 	var e sdk.MouseEvent
 	for b := range slices.Chunk(data[:len(data)/4*4], 4) {
 		scale := []float64{1, 1, 1, 8, 8, 1e-3, 1e-300, 1e9}[b[3]>>5]
-		e.T, e.X, e.Y = e.T+scale*(float64(b[0])-8), e.X+scale*float64(int8(b[1])), e.Y+scale*float64(int8(b[2])) //nolint:gosec // Steps have a sign.
+		e.T, e.X, e.Y = e.T+scale*(float64(b[0])-8), e.X+scale*float64(int8(b[1])), e.Y+scale*float64(int8(b[2]))
 		e.Action = []sdk.Action{sdk.Move, sdk.Move, sdk.Move, sdk.Move, sdk.Move, sdk.Down, sdk.Up, sdk.Wheel}[b[3]&7]
 		e.Button = sdk.Button(b[3] >> 3 & 3)
 		recording = append(recording, e)

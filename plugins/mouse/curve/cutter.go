@@ -60,13 +60,16 @@ func (c *Cutter) Sound() bool {
 	placed := func(p Point) bool {
 		return max(math.Abs(p.X), math.Abs(p.Y)) < offScreen && p.T <= c.Now && p.T >= -sdk.MaxMagnitude
 	}
-	if !(c.Now <= sdk.MaxMagnitude) || c.Started && !(placed(c.At) && placed(c.From)) || c.Undecided && !(c.Started && placed(c.Press)) {
+	if !c.Started {
+		return !c.Undecided && len(c.Approach)+len(c.Path) == 0
+	}
+	if sound := c.Now <= sdk.MaxMagnitude && placed(c.At) && placed(c.From) && (!c.Undecided || placed(c.Press)); !sound {
 		return false
 	}
 	for _, path := range [][]Point{c.Approach, c.Path} {
 		for i, p := range path {
 			before := path[max(i-1, 0)]
-			if !c.Started || !placed(p) || p.T < before.T || p.T > path[0].T+longestMs || i > 0 && p.X == before.X && p.Y == before.Y {
+			if !placed(p) || p.T < before.T || p.T > path[0].T+longestMs || i > 0 && p.X == before.X && p.Y == before.Y {
 				return false
 			}
 		}
