@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"slices"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/tacit-auth/tacit/plugins/sdk"
+	"github.com/tacit-auth/tacit/plugins/swipe/swipetest"
+)
+
+// asPhone turns on touch emulation, for a screen of that size.
+func (b *tab) asPhone(width, height int) *tab {
+	b.touch = true
+	b.MustSetViewport(width, height, 1, true)
+	check(b.t, proto.EmulationSetTouchEmulationEnabled{Enabled: true}.Call(b))
+	return b
+}
+
+// finger answers tasks from a recording, as [hand] does.
+type finger struct {
+	strokes [][]sdk.TouchEvent
+}
+
+// newFinger leaves out the strokes that would begin on the task's bar, and so on its button.
+func newFinger(events []sdk.TouchEvent) *finger {
+	const bar = 90
+	f := &finger{}
+	var stroke []sdk.TouchEvent
+	for _, e := range events {
+		if e.Action == sdk.Down {
+			stroke = nil
+		}
+		if stroke = append(stroke, e); e.Action == sdk.Up && stroke[0].Action == sdk.Down && stroke[0].Y > bar {
+			f.strokes, stroke = append(f.strokes, stroke), nil
+		}
+	}
+	return f
+}
+
+func generatedFinger(seed uint64, swipes int, on swipetest.Surface) *finger {
+	return newFinger(swipetest.NewPerson(seed).Swipes(swipetest.Directions(seed, swipes), on))
+}
+
+// task asks for the directions that the recorded person took.
+func (f *finger) task() sdk.Task { return sdk.Task{Swipes: swipetest.TaskOf(slices.Concat(f.strokes...))} }
+
+// play keeps each stroke's timing. The recorded people were reading between strokes,
+// and the task gives nothing to read, so those pauses are cut to a second.
+func (f *finger) play(b *tab, paced bool, swipes int) {
+	b.t.Helper()
+	b.see("#card")
+	const longestPause = 1000
+	r, clock, last := newReplay(b, 0, paced), 0.0, f.strokes[0][0].T
+	for ; len(f.strokes) > 0 && swipes != 0 && b.shows("#card"); swipes-- {
+		stroke := f.strokes[0]
+		f.strokes = f.strokes[1:]
+		for i, e := range stroke {
+			clock, last = clock+min(max(e.T-last, 0), longestPause), e.T
+			touch := func(kind proto.InputDispatchTouchEventType, wait bool, points ...*proto.InputTouchPoint) {
+				b.dispatch(proto.InputDispatchTouchEvent{Type: kind, TouchPoints: append([]*proto.InputTouchPoint{}, points...), Timestamp: r.at(clock)}, wait)
+			}
+			if at := (&proto.InputTouchPoint{X: e.X, Y: e.Y}); i == 0 {
+				touch(proto.InputDispatchTouchEventTypeTouchStart, true, at)
+			} else {
+				touch(proto.InputDispatchTouchEventTypeTouchMove, false, at)
+			}
+			if e.Action == sdk.Up {
+				touch(proto.InputDispatchTouchEventTypeTouchEnd, true)
+			}
+		}
+	}
+}
