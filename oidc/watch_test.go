@@ -49,8 +49,8 @@ func watched(w *world) (*browser, object) {
 func TestAMismatchWhileBrowsingDropsTheSessionAtOnce(t *testing.T) {
 	w := newWorld(t, "", "")
 	b, tokens := watched(w)
-	want(t, b.browse(9, 9, 9, 9, 9, -4), object{"watched": true, "dropped": nil})
-	want(t, b.browse(-4), object{"watched": false, "dropped": true})
+	want(t, b.browse(9, 9, 9, 9, 9, -2), object{"watched": true, "dropped": nil})
+	want(t, b.browse(-2), object{"watched": false, "dropped": true})
 	want(t, w.introspect(tokens), object{"active": true, "acr": basic, "amr": []string{"pwd"}})
 	w.wantLogoutToken(tokens)
 

@@ -49,7 +49,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 		return order, err
 	}
 	var track *freeuse.Track
-	piece := freeuse.Piece{Events: e.Events, Trust: d.grants(e.Device.Kind), AnyKind: slices.Contains(d.Config.GrantFrom, e.Device.Kind)}
+	piece := freeuse.Piece{Events: e.Events, AnyKind: slices.Contains(d.Config.GrantFrom, e.Device.Kind)}
 	step := func(do func(*Visit) (locks bool, err error)) error {
 		return d.Store.Write(ctx, func(tx *store.Tx) error {
 			v, err := d.Visit(tx, e.Seat)
@@ -76,7 +76,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 		if piece.Afresh = v.stint.Device != e.Device.ID; piece.Afresh {
 			v.stint.Device, v.TrustedUntil = e.Device.ID, time.Time{}
 		}
-		piece.Vouched = v.Window.Touch(v.tx.Now, bounds)
+		piece.Vouched, piece.Rule = v.Window.Touch(v.tx.Now, bounds), lock.For(v.rule.FalseLocks, v.rule.Rates())
 		track, err = freeuse.Load(v.tx, d.Profiles, source, v.rule)
 		return false, err
 	}); err != nil || track == nil {
@@ -87,7 +87,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 		return order, err
 	}
 	err = step(func(v *Visit) (locks bool, err error) {
-		if v.TrustedUntil = (time.Time{}); result.Trusted {
+		if v.TrustedUntil = (time.Time{}); result.Trusted && d.grants(e.Device.Kind) {
 			v.TrustedUntil = v.tx.Now.Add(lock.Lapse - e.Age)
 		}
 		if err := errors.Join(track.Save(v.tx), v.keepRecord(track, result)); err != nil || result.Alarm == nil {

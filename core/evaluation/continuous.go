@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/tacit-auth/tacit/core/fusion"
 	"github.com/tacit-auth/tacit/core/lock"
 	"github.com/tacit-auth/tacit/core/policy"
 )
@@ -21,70 +20,61 @@ type Watched struct {
 	FirstAlarmMs float64
 	ToFirstAlarm time.Duration
 
-	windows []window
+	pieces []watchedPiece
 }
 
-type window struct {
-	judge  int
-	ratio  float64
-	active time.Duration
+type watchedPiece struct {
+	lock.Pace
+	endMs float64
+	heard []lock.Heard
 }
 
-func defaultRule() lock.Rule { return lock.For(policy.Policy{}.For(policy.Request{}).FalseLocks) }
+// DefaultRule is the lock rule under the default policy.
+func DefaultRule() lock.Rule {
+	rule := policy.Policy{}.For(policy.Request{})
+	return lock.For(rule.FalseLocks, rule.Rates())
+}
 
 // watch streams a recording in pieces, as a desktop would send it.
 func (p *panel) watch(ctx context.Context, play *player) *Watched {
-	w, stream := &Watched{}, lock.Stream{Whole: p.start}
-	_, last, more := play.next()
-	for more {
-		piece := lock.Piece{Kind: p.kind, Rule: defaultRule(), Rates: fusion.Default}
+	w, stream := &Watched{}, lock.Stream{Progress: p.start}
+	for _, last, more := play.next(); more; {
+		var piece watchedPiece
 		for held := time.Duration(0); !play.full(); {
 			var source int
 			var t float64
-			if source, t, more = play.next(); !more {
+			source, t, more = play.next()
+			gap, first := lock.Gap(last, t), play.count == 0
+			if !first {
+				held += gap
+			}
+			if !more || held > sendEvery {
 				break
 			}
-			gap := lock.Gap(last, t)
-			if play.count == 0 {
-				piece.Idle = gap
-			} else if held += gap; held > sendEvery {
-				break
-			}
-			if gap <= lock.ActiveGap {
-				piece.Active += gap
-			}
+			piece.Add(gap, first)
 			play.pass(source)
 			last = t
 		}
-		piece.Events = play.piece()
-		// The server has not seen this piece while it is made.
-		if w.Active += piece.Active; stream.Trusted() && piece.Idle < lock.Lapse {
-			w.Trusted += piece.Active
-		}
-		if stream.Feed(ctx, p.judges, piece) != nil {
-			if w.Alarms++; w.Alarms == 1 {
-				w.FirstAlarmMs, w.ToFirstAlarm = last, w.Active
-			}
-		}
-		for i, progress := range stream.Whole {
-			for _, finished := range progress.Windows {
-				w.windows = append(w.windows, window{judge: i, ratio: finished.Ratio, active: w.Active})
-			}
-		}
+		piece.endMs, piece.heard = last, stream.Listen(ctx, p.judges, p.kind, play.piece())
+		w.pieces = append(w.pieces, piece)
 	}
-	return w
+	return w.Under(DefaultRule())
 }
 
-// under returns the alarms that another rule would have raised.
-func (w *Watched) under(rule lock.Rule) *Watched {
-	other, doubt := &Watched{Active: w.Active}, map[int]float64{}
-	for _, window := range w.windows {
-		var alarm bool
-		if doubt[window.judge], alarm = rule.Weigh(doubt[window.judge], window.ratio); alarm {
+// Under returns what a rule makes of the same windows.
+func (w *Watched) Under(rule lock.Rule) *Watched {
+	other, stream, trusted := &Watched{pieces: w.pieces}, lock.Stream{}, false
+	for _, piece := range w.pieces {
+		// The server has not seen a piece while it is made.
+		if other.Active += piece.Active; trusted && piece.Idle < lock.Lapse {
+			other.Trusted += piece.Active
+		}
+		if stream.Weigh(rule, piece.Pace, piece.heard) != nil {
 			if other.Alarms++; other.Alarms == 1 {
-				other.ToFirstAlarm = window.active
+				other.FirstAlarmMs, other.ToFirstAlarm = piece.endMs, other.Active
 			}
 		}
+		trusted = stream.Trusted(rule, piece.heard, false)
 	}
 	return other
 }

@@ -1,6 +1,7 @@
 package evaluation
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -8,7 +9,7 @@ import (
 )
 
 func TestHoursOfTheOwnersWorkBuyAnIntruderNoTime(t *testing.T) {
-	intruder := times(20, -1)
+	intruder := times(16, -0.3)
 	dir := folder(t, map[string]string{
 		"alone.csv": clicks(1, 6000, intruder...),
 		"after.csv": clicks(1, 6000, slices.Concat(times(2000, 3), intruder)...),
@@ -18,7 +19,7 @@ func TestHoursOfTheOwnersWorkBuyAnIntruderNoTime(t *testing.T) {
 	if err := r.WriteScores(&scores); err != nil {
 		t.Fatal(err)
 	}
-	// The seventh window passes ln 480, and so does the fourteenth, afresh.
+	// The seventh window passes the threshold of 2, and so does the fourteenth, afresh.
 	for _, want := range []string{",alarms,first_alarm_ms\n", ",2,39000\n", ",2,12039000\n"} {
 		if !strings.Contains(scores.String(), want) {
 			t.Errorf("no %q in\n%s", want, scores.String())
@@ -29,15 +30,22 @@ func TestHoursOfTheOwnersWorkBuyAnIntruderNoTime(t *testing.T) {
 	}
 }
 
+func moves(fromMs, n int) (rows string) {
+	for i := range n {
+		rows += fmt.Sprintf("%d,mouse,move,0,0\n", fromMs+3000*i)
+	}
+	return rows
+}
+
 func TestTrustNeedsRecentMovementThatMatchesByItself(t *testing.T) {
 	for name, c := range map[string]struct {
 		trace string
 		want  time.Duration
 	}{
-		"a match covers a minute of activity":   {clicks(1, 6000, slices.Concat(times(2, 9), times(100, 0))...), time.Minute},
-		"a mismatch ends the cover":             {clicks(1, 6000, slices.Concat(times(2, 9), times(100, -2))...), 12 * time.Second},
-		"an idle minute ends it":                {clicks(1, 122_000, times(100, 9)...), 0},
-		"weak evidence never adds up over time": {clicks(1, 6000, times(1000, 0.1)...), 0},
+		"a match covers 90 s with no other window": {clicks(1, 6000, 9, 9) + moves(12_000, 100), 90 * time.Second},
+		"one window that does not match ends it":   {clicks(1, 6000, slices.Concat(times(2, 9), times(100, 0.1))...), 6 * time.Second},
+		"an idle minute ends it":                   {clicks(1, 122_000, times(100, 9)...), 0},
+		"weak evidence never adds up over time":    {clicks(1, 6000, times(1000, 0.7)...), 0},
 	} {
 		r := evaluate(t, folder(t, map[string]string{"a.csv": c.trace}), Options{Continuous: true}, "enrol,p,owner.csv,,,", "test,p,a.csv,,,genuine")
 		if got := r.Trials[0].Watched.Trusted; got != c.want {

@@ -83,10 +83,10 @@ func (r *Result) LockPlot() ([]byte, error) {
 	point := func(rule lock.Rule, seconds float64) (at plotter.XY) {
 		days := 0.0
 		for _, trial := range owners {
-			at.X, days = at.X+float64(trial.Watched.under(rule).Alarms), days+trial.Watched.Active.Hours()/lock.WorkingDay.Hours()
+			at.X, days = at.X+float64(trial.Watched.Under(rule).Alarms), days+trial.Watched.Active.Hours()/lock.WorkingDay.Hours()
 		}
 		for _, trial := range impostors {
-			if w := trial.Watched.under(rule); w.Alarms > 0 && w.ToFirstAlarm.Seconds() <= seconds {
+			if w := trial.Watched.Under(rule); w.Alarms > 0 && w.ToFirstAlarm.Seconds() <= seconds {
 				at.Y += 100 / float64(len(impostors))
 			}
 		}
@@ -97,14 +97,14 @@ func (r *Result) LockPlot() ([]byte, error) {
 	p.Legend.Top, p.Legend.YOffs = false, 6
 	for i, seconds := range []float64{math.Inf(1), 120, 60} {
 		var points plotter.XYs
-		for threshold := 40.0; threshold > 0.5; threshold *= 0.97 {
-			points = append(points, point(lock.Rule{Threshold: threshold}, seconds))
+		for threshold := 20.0; threshold > 0.1; threshold *= 0.94 {
+			points = append(points, point(lock.Rule{Alarm: threshold}, seconds))
 		}
 		l := line(slices.Compact(points), palette[i], 1.8, nil)
 		p.Add(l)
 		p.Legend.Add([]string{"before their recording ends", "within 2 active minutes", "within 1 active minute"}[i], l)
 	}
-	byDefault := point(defaultRule(), 0).X
+	byDefault := point(DefaultRule(), 0).X
 	p.Add(line(plotter.XYs{{X: byDefault}, {X: byDefault, Y: 100}}, ink, 0.8, dashed))
 	p.X.Min, p.X.Max, p.X.Tick.Marker = -0.2, mostFalseLocks, ticks(0, mostFalseLocks, 1)
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, 100, ticks(0, 100, 20)

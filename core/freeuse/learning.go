@@ -56,8 +56,8 @@ type lesson struct {
 
 // learn holds a piece. Unfinished profiles get it soon. Finished ones get the start
 // of a window, once that has closed with no alarm.
-func (t *Track) learn(ctx context.Context, piece lock.Piece, vouched time.Time) error {
-	l := &t.ticket.State.Lesson
+func (t *Track) learn(ctx context.Context, piece Piece, pace lock.Pace) error {
+	l, vouched := &t.ticket.State.Lesson, piece.Vouched
 	if !l.Vouched.Equal(vouched) {
 		if err := t.teach(ctx, true); err != nil {
 			return err
@@ -68,7 +68,7 @@ func (t *Track) learn(ctx context.Context, piece lock.Piece, vouched time.Time) 
 		return nil
 	}
 	encoded, err := piece.Events.MarshalBinary()
-	l.Held, l.Active = append(l.Held, encoded...), l.Active+piece.Active
+	l.Held, l.Active = append(l.Held, encoded...), l.Active+pace.Active
 	if err == nil && t.drafts == nil && (l.Active >= enrolEvery || len(l.Held) >= maxHeld) {
 		err = t.teach(ctx, false)
 	}

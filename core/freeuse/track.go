@@ -88,8 +88,9 @@ type Piece struct {
 	Events sdk.Events
 	// Vouched is when the window that it falls into was opened, or zero outside any.
 	Vouched time.Time
-	// Trust asks whether it matches, too, and AnyKind is as in [lock.Piece].
-	Trust, AnyKind bool
+	Rule    lock.Rule
+	// AnyKind lets a match count on a capture kind that no calibration covers.
+	AnyKind bool
 	// Afresh says that nothing before it may help towards trust.
 	Afresh bool
 }
@@ -108,26 +109,23 @@ func (t *Track) Feed(ctx context.Context, p Piece) (r Result, err error) {
 	if t.Panel.Outdated {
 		return r, t.keeper.Refresh(ctx, t.Source)
 	}
-	piece := s.join(p.Events)
-	piece.Kind, piece.Rule, piece.AnyKind = t.Source.CaptureKind, lock.For(t.rule.FalseLocks), p.AnyKind
-	if p.Trust {
-		piece.Rates = t.rule.Rates()
-	}
+	pace := s.join(p.Events)
 	if s.Basis != t.Panel.Basis {
-		s.Basis, s.Stream = t.Panel.Basis, lock.Stream{Doubt: s.Stream.Doubt}
+		s.Basis, s.Stream.Progress, p.Afresh = t.Panel.Basis, nil, true
 	}
 	if p.Afresh {
-		s.Stream.Distrust()
+		s.Stream.Break()
 	}
 	if t.Panel.Enrolled() {
-		r.Alarm = s.Stream.Feed(ctx, t.Panel.Judges, piece)
-		r.Trusted, r.Judged = s.Stream.Trusted(), piece.Active
+		heard := s.Stream.Listen(ctx, t.Panel.Judges, t.Source.CaptureKind, p.Events)
+		r.Alarm, r.Judged = s.Stream.Weigh(p.Rule, pace, heard), pace.Active
+		r.Trusted = s.Stream.Trusted(p.Rule, heard, p.AnyKind)
 	}
 	if r.Alarm != nil {
 		s.Lesson = lesson{} // The time before an alarm teaches nothing.
 		return r, nil
 	}
-	return r, t.learn(ctx, piece, p.Vouched)
+	return r, t.learn(ctx, p, pace)
 }
 
 // times points to those of a piece's pointer events, and then of its sensors'.
@@ -145,8 +143,8 @@ func times(events sdk.Events) (all []*float64) {
 }
 
 // join puts events on the track's clock.
-func (s *state) join(events sdk.Events) lock.Piece {
-	piece, all := lock.Piece{Events: events}, times(events)
+func (s *state) join(events sdk.Events) (pace lock.Pace) {
+	all := times(events)
 	if gap := *all[0] + s.OffsetMs - s.ClockMs; gap < 0 {
 		s.OffsetMs += restartMs - gap
 	} else if gap > longestGapMs {
@@ -154,14 +152,8 @@ func (s *state) join(events sdk.Events) lock.Piece {
 	}
 	for i, t := range all {
 		*t += s.OffsetMs
-		gap := lock.Gap(s.ClockMs, *t)
-		if i == 0 {
-			piece.Idle = gap
-		}
-		if gap <= lock.ActiveGap {
-			piece.Active += gap
-		}
+		pace.Add(lock.Gap(s.ClockMs, *t), i == 0)
 		s.ClockMs = max(s.ClockMs, *t)
 	}
-	return piece
+	return pace
 }

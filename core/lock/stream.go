@@ -10,115 +10,90 @@ import (
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
-const (
-	// Lapse is how long trust outlasts the last movement.
-	Lapse = time.Minute
-	// lease is how much further activity a match covers.
-	lease = time.Minute
-	// longestTest gives up on a match, so that old movement cannot help a later one.
-	longestTest = 3 * time.Minute
-
-	// ActiveGap is the longest gap between two events that counts as active time.
-	ActiveGap = 5 * time.Second
-)
-
-// Gap returns the time between two events. A clock that steps back takes none.
-func Gap(fromMs, toMs float64) time.Duration {
-	return time.Duration(min(max(toMs-fromMs, 0), float64(time.Hour.Milliseconds())) * float64(time.Millisecond))
-}
-
-// Stream is what one source's free use has shown so far. Its zero value is the
-// start, and it can be stored as JSON between pieces.
+// Stream is one source's free use, with an entry for each judge. Its zero value is
+// the start, and it can be stored as JSON between pieces.
 type Stream struct {
-	// Whole is one unbroken stream, whose windows feed each judge's Doubt.
-	Whole []scoring.Progress `json:"whole"`
-	Doubt []float64          `json:"doubt"`
-	// Recent is the movement since the last match, which must match by itself.
-	Recent []scoring.Progress `json:"recent"`
-	// Tested is the active time in Recent, and Covered what is left of the last match's lease.
-	Tested  time.Duration `json:"tested"`
-	Covered time.Duration `json:"covered"`
+	Progress []scoring.Progress `json:"progress"`
+	Tests    []Test             `json:"tests"`
 }
 
-// Piece is the next few seconds of a stream.
-type Piece struct {
-	Kind   sdk.CaptureKind
-	Events sdk.Events
-	// Idle is the time before its first event, and Active the active time that it adds.
-	Idle, Active time.Duration
-	Rule         Rule
-	// Rates are those for trust. Without them the stream is judged for alarms alone.
-	Rates fusion.Rates
-	// AnyKind lets a match count on a capture kind that no calibration covers.
-	AnyKind bool
-}
+// Pace is the time before a piece's first event, and the active time that the piece adds.
+type Pace struct{ Idle, Active time.Duration }
 
-// Trusted reports whether recent movement has matched. That lapses [Lapse] after the last.
-func (s *Stream) Trusted() bool { return s.Covered > 0 }
-
-// Distrust ends trust, and forgets the movement that might have led to more.
-func (s *Stream) Distrust() { s.Recent, s.Tested, s.Covered = nil, 0, 0 }
-
-// Feed judges a piece. For an alarm it returns the evidence that raised it.
-func (s *Stream) Feed(ctx context.Context, judges []scoring.Judge, piece Piece) (alarm *fusion.Fused) {
-	alarm, failed := s.weigh(ctx, judges, piece)
-	if alarm != nil || failed || piece.Idle >= Lapse {
-		s.Distrust()
+// Add counts the gap before an event.
+func (p *Pace) Add(gap time.Duration, first bool) {
+	if first {
+		p.Idle = gap
 	}
-	if alarm == nil && !failed && piece.Rates != (fusion.Rates{}) {
-		s.test(ctx, judges, piece)
+	if gap <= ActiveGap {
+		p.Active += gap
 	}
-	return alarm
 }
 
-func look(ctx context.Context, judges []scoring.Judge, before []scoring.Progress, piece Piece) []scoring.Progress {
+// Heard is what one judge made of a piece.
+type Heard struct {
+	Part    fusion.Part
+	Windows []sdk.Window
+}
+
+// Listen gives the next few seconds to the judges.
+func (s *Stream) Listen(ctx context.Context, judges []scoring.Judge, kind sdk.CaptureKind, events sdk.Events) []Heard {
 	// Free use answers no task, so nothing looks for replays in it.
 	judges = slices.Clone(judges)
 	for i := range judges {
 		judges[i].Seen = func(context.Context, []uint64) (int, error) { return 0, nil }
 	}
-	after := scoring.Look(ctx, judges, before, scoring.Piece{CaptureKind: piece.Kind, Events: piece.Events})
-	for i := range after {
-		after[i].Fingerprints = nil
+	s.Progress = scoring.Look(ctx, judges, s.Progress, scoring.Piece{CaptureKind: kind, Events: events})
+	heard := make([]Heard, len(judges))
+	for i, progress := range s.Progress {
+		heard[i], s.Progress[i].Fingerprints = Heard{Part: progress.Part, Windows: progress.Windows}, nil
+		if heard[i].broken() {
+			heard[i].Windows, s.Progress[i] = nil, scoring.Progress{} // The next piece starts a new stream.
+		}
 	}
-	return after
+	return heard
 }
 
-func (s *Stream) weigh(ctx context.Context, judges []scoring.Judge, piece Piece) (alarm *fusion.Fused, failed bool) {
-	if len(s.Doubt) != len(judges) {
-		s.Doubt = make([]float64, len(judges))
+func (h Heard) broken() bool {
+	return h.Part.Status == fusion.Failed || h.Part.Status == fusion.Invalid
+}
+
+// Weigh applies a rule to what was heard. For an alarm it returns the evidence that raised it.
+func (s *Stream) Weigh(rule Rule, pace Pace, heard []Heard) (alarm *fusion.Fused) {
+	if len(s.Tests) != len(heard) {
+		s.Tests = make([]Test, len(heard))
 	}
-	s.Whole = look(ctx, judges, s.Whole, piece)
-	for i, progress := range s.Whole {
-		part := progress.Part
-		if part.Status == fusion.Failed || part.Status == fusion.Invalid {
-			// The next piece starts a new stream, and the doubt stays.
-			s.Whole[i], failed = scoring.Progress{}, true
-			continue
-		}
-		for _, window := range progress.Windows {
-			before, raised := s.Doubt[i], false
-			if s.Doubt[i], raised = piece.Rule.Weigh(before, window.Ratio); raised {
-				part.Ratio, part.Reasons = window.Ratio-before, []string{"summed over its last windows"}
-				alarm = &fusion.Fused{Outcome: fusion.Mismatch, Ratio: part.Ratio, Parts: []fusion.Part{part}}
+	for i, h := range heard {
+		s.Tests[i].Pass(pace)
+		for _, window := range h.Windows {
+			if doubt, raised := s.Tests[i].Weigh(rule, window.Ratio); raised {
+				h.Part.Ratio, h.Part.Reasons = -doubt, []string{"summed over its last windows"}
+				alarm = &fusion.Fused{Outcome: fusion.Mismatch, Ratio: -doubt, Parts: []fusion.Part{h.Part}}
 			}
 		}
 	}
-	return alarm, failed
+	if alarm != nil || slices.ContainsFunc(heard, Heard.broken) {
+		s.Break()
+	}
+	return alarm
 }
 
-func (s *Stream) test(ctx context.Context, judges []scoring.Judge, piece Piece) {
-	s.Recent, s.Tested, s.Covered = look(ctx, judges, s.Recent, piece), s.Tested+piece.Active, s.Covered-piece.Active
-	parts := scoring.Parts(s.Recent)
-	for i, part := range parts {
-		if part.Status == fusion.Uncalibrated && piece.AnyKind {
-			parts[i].Status = fusion.Scored
+// Break is [Test.Break] for all judges.
+func (s *Stream) Break() {
+	for i := range s.Tests {
+		s.Tests[i].Break()
+	}
+}
+
+// Trusted reports whether a judge trusts, and none doubts. With anyKind, one that
+// is not calibrated for the capture kind counts too.
+func (s *Stream) Trusted(rule Rule, heard []Heard, anyKind bool) (trusted bool) {
+	for i, h := range heard {
+		if s.Tests[i].Doubt > 0 {
+			return false
 		}
+		counts := h.Part.Status == fusion.Scored || anyKind && h.Part.Status == fusion.Uncalibrated
+		trusted = trusted || counts && s.Tests[i].Trusted(rule)
 	}
-	switch outcome := fusion.Fuse(parts, 0, piece.Rates).Outcome; {
-	case outcome == fusion.Match:
-		s.Recent, s.Tested, s.Covered = nil, 0, lease
-	case outcome != fusion.Unsure || s.Tested >= longestTest:
-		s.Distrust()
-	}
+	return trusted
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/freeuse"
 	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/core/lock"
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/session"
@@ -50,7 +51,8 @@ func (w *Watcher) Submit(ctx context.Context, e Evidence) (dropped bool, err err
 		return false, err
 	}
 	var track *freeuse.Track
-	piece := freeuse.Piece{Events: e.Events}
+	// Browsing has no probation, so its alarm takes as much doubt as a mismatch in a challenge.
+	piece := freeuse.Piece{Events: e.Events, Rule: lock.Rule{Alarm: -e.Rule.Rates().MismatchAt()}}
 	if err := w.Store.Write(ctx, func(tx *store.Tx) (err error) {
 		track, piece.Vouched, err = w.load(tx, e)
 		return err

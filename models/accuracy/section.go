@@ -19,6 +19,8 @@ var sections = map[string]section{}
 type section struct {
 	plugin, title, intro string
 	parts                []part
+	// custom, if set, builds the section in their place.
+	custom func(context.Context, places) (plots map[string][]byte, text string, err error)
 }
 
 // part is a heading and what stands under it, in this order. Any field but the
@@ -47,8 +49,10 @@ type run struct {
 	settingsOf func(profile string) (map[string]any, error)
 	// alter, if set, changes each test recording.
 	alter func(sdk.Events) sdk.Events
-	// challenge is --challenge.
-	challenge bool
+	// rows, if set, changes the protocol's.
+	rows func([]evaluation.Row) ([]evaluation.Row, error)
+	// These are --challenge and --continuous.
+	challenge, continuous bool
 }
 
 // published is someone else's figure, and how its protocol differs from ours.
@@ -61,6 +65,7 @@ type measured struct {
 	run
 	evaluation.Summary
 	scores evaluation.Scores
+	result *evaluation.Result
 }
 
 func (r run) name() string { return strings.TrimSuffix(r.protocol+", "+r.variant, ", ") }
@@ -70,6 +75,11 @@ func (r run) measure(ctx context.Context, at places, plugin string) (measured, e
 	protocol, err := evaluation.ReadProtocol(filepath.Join(at.data, "protocols", r.protocol+".csv"))
 	if err != nil {
 		return measured{}, fmt.Errorf("%w\nhint: name the folder of recordings with -data", err)
+	}
+	if r.rows != nil {
+		if protocol.Rows, err = r.rows(protocol.Rows); err != nil {
+			return measured{}, err
+		}
 	}
 	path, err := filepath.Abs(filepath.Join(at.bin, "tacit-plugin-"+plugin))
 	if err != nil {
@@ -83,7 +93,7 @@ func (r run) measure(ctx context.Context, at places, plugin string) (measured, e
 				return measured{}, err
 			}
 		}
-		more, err := evaluation.Run(ctx, &some, evaluation.Options{Plugins: []supervisor.Spec{spec}, Challenge: r.challenge, Alter: r.alter})
+		more, err := evaluation.Run(ctx, &some, evaluation.Options{Plugins: []supervisor.Spec{spec}, Challenge: r.challenge, Continuous: r.continuous, Alter: r.alter})
 		if err != nil {
 			return measured{}, err
 		}
@@ -92,7 +102,7 @@ func (r run) measure(ctx context.Context, at places, plugin string) (measured, e
 		}
 		result = more
 	}
-	m := measured{r, result.Summary(), result.Scores()}
+	m := measured{r, result.Summary(), result.Scores(), result}
 	if m.Failed > 0 || m.EER == nil {
 		return m, fmt.Errorf("%s has no figures: it lacks owners or impostors, or the plugin failed %q", r.name(), m.Warnings)
 	}
@@ -113,6 +123,9 @@ func (r run) divide(rows []evaluation.Row) map[string][]evaluation.Row {
 
 // build measures the section, and returns its plots by name and its text.
 func (s section) build(ctx context.Context, at places) (plots map[string][]byte, text string, err error) {
+	if s.custom != nil {
+		return s.custom(ctx, at)
+	}
 	plots = map[string][]byte{}
 	done := map[string]measured{}
 	blocks := []string{"## " + s.title, s.intro}

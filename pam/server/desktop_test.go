@@ -127,8 +127,10 @@ func TestTrustLapsesAMinuteAfterTheLastMovementAndOneNudgeDoesNotBringItBack(t *
 	d.Wait(time.Second)
 	want(t, d.sudo(), api.Prompt)
 	d.clockMs += 60_000
-	d.move(mouse, 1)
+	d.move(mouse, 9) // This window began before the pause.
 	want(t, d.sudo(), api.Prompt)
+	d.move(mouse, 9)
+	want(t, d.sudo(), api.Allow)
 }
 
 func TestWithNoTriesLeftADesktopStandsInForNothing(t *testing.T) {
@@ -168,7 +170,7 @@ func TestAnAlarmLocksAndOnlyAFallbackFactorClearsIt(t *testing.T) {
 	for range 50 {
 		d.move(mouse, 9)
 	}
-	if d.move(mouse, -4).Lock || !d.move(mouse, -4).Lock || len(d.Audit(audit.Locked)) != 1 {
+	if d.move(mouse, -1.5).Lock || !d.move(mouse, -1.5).Lock || len(d.Audit(audit.Locked)) != 1 {
 		t.Fatal("the lock did not come with the second window")
 	}
 	d.seat.Stint = "2"

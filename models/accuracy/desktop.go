@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/evaluation"
+	"github.com/tacit-auth/tacit/core/lock"
+	"github.com/tacit-auth/tacit/core/trace"
+)
+
+// firstProfile is about the active time in which ordinary work gives a new desktop profile its evidence.
+const firstProfile = 25 * time.Minute
+
+const desktopIntro = `[The desktop](desktop.md) has the rule. This is ` + "`tacit eval desk-day.csv --plugin mouse --continuous`" + `: ten Balabit users at ordinary work,
+in cursor pixels over a remote desktop, with no cohort. Raw mouse counts and touchpads are not measured. An impostor's recording lasts
+about three active minutes, and begins with no trust: what an intruder inherits from the owner is in the [threat model](threat-model.md).
+
+The rule's two thresholds were fitted on these people. In the rows that leave each user out, both are fitted again on the other nine, as the
+lowest with at most one false lock in eight hours and at most 1% of an impostor's time trusted, and so is the plugin's calibration.`
+
+func init() { sections["work"] = section{custom: desktopSection} }
+
+func desktopSection(ctx context.Context, at places) (map[string][]byte, string, error) {
+	text := "| Run | False locks in 8 active hours | Impostors caught | Median time to lock | Owners' time needing no code | Impostors' |\n|---|---|---|---|---|---|\n"
+	plots := map[string][]byte{}
+	for _, r := range []run{
+		{variant: "As shipped"},
+		{variant: "Leaving each user out", settingsOf: heldOut("default")},
+		{variant: "As shipped, after only 25 active minutes of learning", rows: firstMinutes},
+	} {
+		r.protocol, r.continuous = "desk-day", true
+		m, err := r.measure(ctx, at, "mouse")
+		if err == nil && len(plots) == 0 {
+			plots["desktop-locks.svg"], err = m.result.LockPlot()
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		if r.settingsOf != nil {
+			refit(m.result.Trials)
+			m.Summary = m.result.Summary()
+		}
+		owners, impostors := m.Owners.Locks, m.Impostors.Locks
+		text += fmt.Sprintf("| %s | %.1f (%.1f–%.1f) | %s | %.0f s | %s | %s |\n", r.variant, owners.PerDay.Value, owners.PerDay.Interval.Low, owners.PerDay.Interval.High,
+			impostors.Caught.Percent(), impostors.TimeToLock.Median, owners.Trusted.Percent(), impostors.Trusted.Percent())
+	}
+	return plots, paragraphs([]string{"## Ordinary work on a desktop", desktopIntro, text,
+		"![Impostors caught against false locks](" + filepath.Join(plotFolder, "desktop-locks.svg") + ")"}), nil
+}
+
+// refit judges each profile's trials by thresholds that were fitted to the other profiles'.
+func refit(trials []evaluation.Trial) {
+	rules := map[string]lock.Rule{}
+	for i, trial := range trials {
+		if _, fitted := rules[trial.Profile]; !fitted {
+			rules[trial.Profile] = fit(slices.DeleteFunc(slices.Clone(trials), func(t evaluation.Trial) bool { return t.Profile == trial.Profile }))
+		}
+		trials[i].Watched = trial.Watched.Under(rules[trial.Profile])
+	}
+}
+
+func fit(trials []evaluation.Trial) lock.Rule {
+	const step = 0.1
+	for rule := (lock.Rule{Alarm: 1, Match: 1}); ; {
+		sums := map[evaluation.Label]evaluation.Watched{}
+		for _, trial := range trials {
+			sum, w := sums[trial.Label], trial.Watched.Under(rule)
+			sums[trial.Label] = evaluation.Watched{Active: sum.Active + w.Active, Trusted: sum.Trusted + w.Trusted, Alarms: sum.Alarms + w.Alarms}
+		}
+		switch owners, impostors := sums[evaluation.Genuine], sums[evaluation.Impostor]; {
+		case time.Duration(owners.Alarms)*lock.WorkingDay > owners.Active:
+			rule.Alarm += step
+		case 100*impostors.Trusted > impostors.Active:
+			rule.Match += step
+		default:
+			return rule
+		}
+	}
+}
+
+// firstMinutes cuts each profile's enrolment down to the start of its first recording.
+func firstMinutes(rows []evaluation.Row) (kept []evaluation.Row, err error) {
+	enrolled := map[string]bool{}
+	for _, row := range rows {
+		if row.Role == evaluation.Enrol {
+			if enrolled[row.Profile] {
+				continue
+			}
+			events, err := trace.ReadFile(row.Path)
+			if err != nil {
+				return nil, err
+			}
+			var pace lock.Pace
+			for i := 1; i < len(events.Mouse) && pace.Active < firstProfile; i++ {
+				row.To = events.Mouse[i].T
+				pace.Add(lock.Gap(events.Mouse[i-1].T, row.To), false)
+			}
+			enrolled[row.Profile] = true
+		}
+		kept = append(kept, row)
+	}
+	return kept, nil
+}
