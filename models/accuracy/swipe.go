@@ -16,12 +16,13 @@ func init() {
 	}
 	leftOut := func(protocol, name, folder string) run {
 		settings := map[string]any{"model": "models/swipe/left-out/" + folder}
-		return run{protocol: protocol, variant: "trained without " + name, settings: settings, challenge: true}
+		return run{protocol: protocol, variant: "trained without " + name, settings: settings}
 	}
 	unseen := []run{
 		leftOut("swipe-10", "Serwadda", "serwadda"),
 		leftOut("swipe-10-tablet", "BioIdent", "bioident"),
 	}
+	unseen[1].challenge = true
 	var backends []run
 	for _, protocol := range []string{"swipe-10", "swipe-10-tablet"} {
 		for _, backend := range matcher.Backends[1:] {
@@ -42,7 +43,7 @@ func init() {
 			{
 				title:  "Swipe challenges as they are lived",
 				before: "Ten swipes rarely last for three tries, so \"ever\" is a lower bound here.",
-				runs:   slices.Concat(standard[:2], unseen), tables: []table{challenges},
+				runs:   slices.Concat(standard[:2], unseen[1:]), tables: []table{challenges},
 			},
 			{title: "The paper's back ends", runs: backends, tables: []table{errorRates, outcomes}},
 			{title: "Published swipe figures", published: []published{

@@ -46,7 +46,7 @@ func oneCore(b *testing.B) {
 // cpuTime reads a process's clock, as clock_getcpuclockid(3) names it.
 func cpuTime(b *testing.B, pid int) time.Duration {
 	var now unix.Timespec
-	if err := unix.ClockGettime(int32(^pid<<3|2), &now); err != nil { //nolint:gosec // a pid has 22 bits
+	if err := unix.ClockGettime(int32(^pid<<3|2), &now); err != nil {
 		b.Fatal(err)
 	}
 	return time.Duration(now.Nano())

@@ -64,7 +64,7 @@ func FuzzEvents(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, width, height, scale float64) {
 		var events sdk.Events
 		for clock := 0.0; len(data) >= 4; data = data[4:] {
-			clock += float64(int8(data[1])) * scale //nolint:gosec // the clock may step back
+			clock += float64(int8(data[1])) * scale // the clock may step back
 			events.Touch = append(events.Touch, sdk.TouchEvent{
 				Action: sdk.Move + sdk.Action(data[0]%3), T: clock, X: float64(data[2]) * width / 256, Y: float64(data[3]) * height / 256,
 				Width: width, Height: height,

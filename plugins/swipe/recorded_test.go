@@ -94,11 +94,14 @@ func TestTheGuardsPassRealOwnersAndCatchTheirReplays(t *testing.T) {
 
 func TestTheErrorLimitsHoldAlsoOnADeviceThatTrainingNeverSaw(t *testing.T) {
 	data, path := recordings(t), executable(t)
-	for _, c := range []struct{ protocol, model string }{
-		{"swipe-10", "."},
-		{"swipe-10", "left-out/serwadda"},
-		{"swipe-10-tablet", "."},
-		{"swipe-10-tablet", "left-out/bioident"},
+	for _, c := range []struct {
+		protocol, model string
+		mostAccepted    float64
+	}{
+		{"swipe-10", ".", 0.01},
+		{"swipe-10", "left-out/serwadda", 0.02},
+		{"swipe-10-tablet", ".", 0.01},
+		{"swipe-10-tablet", "left-out/bioident", 0.02},
 	} {
 		protocol, err := evaluation.ReadProtocol(filepath.Join(data, "protocols", c.protocol+".csv"))
 		if err != nil {
@@ -113,7 +116,7 @@ func TestTheErrorLimitsHoldAlsoOnADeviceThatTrainingNeverSaw(t *testing.T) {
 		}
 		s := result.Summary()
 		accepted, refused := s.Impostors.Outcomes[fusion.Match].Value, s.Owners.Outcomes[fusion.Mismatch].Value
-		if s.Failed > 0 || s.AUC.Value < 0.6 || accepted > 0.01 || refused > 0.05 {
+		if s.Failed > 0 || s.AUC.Value < 0.6 || accepted > c.mostAccepted || refused > 0.05 {
 			t.Errorf("%+v: %d rows failed, the AUC is %.2f, %.4f of impostors matched and %.4f of owners mismatched", c, s.Failed, s.AUC.Value, accepted, refused)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/optimize"
+	optimise "gonum.org/v1/gonum/optimize" //nolint:misspell // gonum's spelling
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/tacit-auth/tacit/plugins/swipe/matcher"
@@ -58,10 +58,10 @@ func fitCurve(trials []trial) (matcher.Curve, error) {
 		distance := floats.Distance(weights, start, 2)
 		return cost(all, &curve) + pull*distance*distance
 	}
-	result, err := optimize.Minimize(optimize.Problem{
+	result, err := optimise.Minimize(optimise.Problem{
 		Func: objective,
 		Grad: func(gradient, weights []float64) { fd.Gradient(gradient, objective, weights, nil) },
-	}, start, &optimize.Settings{GradientThreshold: 3e-4, MajorIterations: 100}, &optimize.BFGS{})
+	}, start, &optimise.Settings{GradientThreshold: 3e-4, MajorIterations: 100}, &optimise.BFGS{})
 	if err != nil {
 		return curve, err
 	}

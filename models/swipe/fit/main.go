@@ -9,6 +9,7 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,8 @@ import (
 
 func main() {
 	err := errors.New("expected prepare CONFIG WORK DATA..., calibrate RUNTIME WORK OUT DATA... or protocol SWIPES DATA\nhint: models/swipe/train.sh runs every step")
-	switch args := os.Args[1:]; {
+	flag.Parse()
+	switch args := flag.Args(); {
 	case len(args) > 3 && args[0] == "prepare":
 		err = prepare(args[1], args[2], args[3:])
 	case len(args) > 4 && args[0] == "calibrate":

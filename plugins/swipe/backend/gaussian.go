@@ -35,7 +35,7 @@ func (Shrunk) Fit(owner, _ [][]float32) Model {
 	// Shrinking bounds the condition number by 10 times the size, so neither step can fail.
 	var cholesky mat.Cholesky
 	var lower mat.TriDense
-	cholesky.Factorize(&covariance)
+	cholesky.Factorize(&covariance) //nolint:misspell // gonum's spelling
 	cholesky.LTo(&lower)
 	_ = lower.InverseTri(&lower)
 	for i := range size {
