@@ -98,7 +98,7 @@ figures comes from telling those two groups apart.`
 const mouseForm = `A form entry holds about seven curves, of a task that the model never saw. The right answer is nearly always unsure.`
 
 const mouseLived = `Here the engine looks after every click, stops a try at 30 s, and allows three tries. An impostor whose recording ended with tries left
-could have gone on, so where there are many, the last rate is a lower bound. Desk work has far fewer curves in 30 s than clicking targets has.`
+could have gone on, so where there are many, "ever" is a lower bound. Some SapiMouse recordings start with a long wait, which uses up a try. Desk work has far fewer curves in 30 s than clicking targets has.`
 
 const mouseAltered = `The enrolment is as recorded, nearly always at 60 Hz. Each test recording is reported anew, in whole pixels. The last two rows
 also wipe out whatever marks a machine's timer or pixel grid could have left.`

@@ -3,11 +3,30 @@ package mouse_test
 import (
 	"fmt"
 	"slices"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tacit-auth/tacit/plugins/mouse/curve"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
+
+// measure runs the benchmark's loop, and returns the processor's seconds for each
+// round. They cover all threads, and other work on the machine barely moves them.
+func measure(b *testing.B, round func()) float64 {
+	used := func() float64 {
+		var usage syscall.Rusage
+		check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+	}
+	before := used()
+	for b.Loop() {
+		round()
+	}
+	seconds := (used() - before) / float64(b.N)
+	b.ReportMetric(1000*seconds, "cpu-ms/op")
+	return seconds
+}
 
 // BenchmarkScore takes events through cutting, features, guards and scoring.
 func BenchmarkScore(b *testing.B) {
@@ -19,10 +38,7 @@ func BenchmarkScore(b *testing.B) {
 				recording = append(recording, r.long...)
 			}
 			template, curves := p.recorded(all[0]).Template, len(curve.All(recording))
-			for b.Loop() {
-				p.score(template, nil, recording)
-			}
-			b.ReportMetric(float64(curves*b.N)/b.Elapsed().Seconds(), "curves/s")
+			b.ReportMetric(float64(curves)/measure(b, func() { p.score(template, nil, recording) }), "curves/cpu-s")
 		})
 	}
 }
@@ -36,17 +52,15 @@ func BenchmarkLook(b *testing.B) {
 	before, err := p.Score(b.Context(), request)
 	check(b, err)
 	request.State, request.Events.Mouse = before.State, answer[last:]
-	for b.Loop() {
+	measure(b, func() {
 		_, err := p.Score(b.Context(), request)
 		check(b, err)
-	}
+	})
 }
 
 func BenchmarkEnrolFromThreeMinutes(b *testing.B) {
 	p, r := start(b, "default"), people(b, 1)[0]
-	for b.Loop() {
-		p.enrol(r.long)
-	}
+	measure(b, func() { p.enrol(r.long) })
 }
 
 // BenchmarkEnrolFromTenHours has more curves than ten hours of work would: it is
@@ -57,9 +71,7 @@ func BenchmarkEnrolFromTenHours(b *testing.B) {
 	for i := range 200 {
 		recordings = append(recordings, all[i%len(all)].long)
 	}
-	for b.Loop() {
-		p.enrol(recordings...)
-	}
+	measure(b, func() { p.enrol(recordings...) })
 }
 
 // BenchmarkGrowth shows a cost for each event that does not rise with their number.
@@ -74,10 +86,7 @@ func BenchmarkGrowth(b *testing.B) {
 			for _, n := range []int{10_000, 100_000, 1_000_000} {
 				b.Run(fmt.Sprintf("%s/%s/%d", method, input.name, n), func(b *testing.B) {
 					template := p.generated(0).Template
-					for b.Loop() {
-						p.score(template, nil, input.all[:n])
-					}
-					b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(n*b.N), "ns/event")
+					b.ReportMetric(1e9*measure(b, func() { p.score(template, nil, input.all[:n]) })/float64(n), "cpu-ns/event")
 				})
 			}
 		}

@@ -27,7 +27,7 @@ func groups(trials []trial) (all [][]trial) {
 // stay as they are in c.
 func calibrate(trials []trial, c mouse.Calibration) mouse.Calibration {
 	grouped := groups(trials)
-	fit := func(terms func(trial) []float64, settings ...setting) []float64 {
+	fit := func(prior float64, terms func(trial) []float64, settings ...setting) []float64 {
 		var sets [][]example
 		for _, group := range grouped {
 			if slices.Contains(settings, group[0].setting) {
@@ -38,14 +38,17 @@ func calibrate(trials []trial, c mouse.Calibration) mouse.Calibration {
 				sets = append(sets, set)
 			}
 		}
-		return logistic(sets...)
+		return logistic(prior, sets...)
 	}
-	c.Default.Familiar = fit(func(t trial) []float64 { return t.signals.Familiar() }, atTargets, atOurTask)
+	// The default policy grants at odds of 100. Ten people have too few impostors
+	// that high to fit to, so the desks make do with odds of 10.
+	const many, few = 0.01, 0.1
+	c.Default.Familiar = fit(many, func(t trial) []float64 { return t.signals.Familiar() }, atTargets, atOurTask)
 	if slices.ContainsFunc(trials, func(t trial) bool { return t.setting == atDesk }) {
 		paper := func(t trial) []float64 { return t.paper }
-		c.Default.Strange = fit(func(t trial) []float64 { return t.signals.Strange() }, atForm, atDesk, atDeskBriefly)
-		c.Default.Cohort = fit(func(t trial) []float64 { return t.signals.Cohort() }, atDeskInTeam)
-		c.Paper.Shipped, c.Paper.Cohort = fit(paper, atTargets, atOurTask, atForm, atDesk, atDeskBriefly), fit(paper, atDeskInTeam)
+		c.Default.Strange = fit(few, func(t trial) []float64 { return t.signals.Strange() }, atForm, atDesk, atDeskBriefly)
+		c.Default.Cohort = fit(few, func(t trial) []float64 { return t.signals.Cohort() }, atDeskInTeam)
+		c.Paper.Shipped, c.Paper.Cohort = fit(few, paper, atTargets, atOurTask, atForm, atDesk, atDeskBriefly), fit(few, paper, atDeskInTeam)
 	}
 	return c
 }

@@ -37,7 +37,7 @@ func TestLogisticRegressionFindsTheTrueRatio(t *testing.T) {
 		}
 		set = append(set, example{i%3 == 0, []float64{1, x}})
 	}
-	if w := logistic(set); math.Abs(w[0]) > 0.05 || math.Abs(w[1]-2) > 0.06 {
+	if w := logistic(0.1, set); math.Abs(w[0]) > 0.05 || math.Abs(w[1]-2) > 0.06 {
 		t.Errorf("the weights are %v", w)
 	}
 }

@@ -17,9 +17,10 @@ type example struct {
 
 // logistic returns the weights that turn the terms into the best log-likelihood
 // ratio, by prior-weighted logistic regression. Each set of examples counts the same.
-func logistic(sets ...[]example) []float64 {
-	// A low prior for the owner puts the effort where a policy grants: at high ratios.
-	const prior, ridge, rounds = 0.1, 1e-4, 100
+// The fit is closest where the ratio just outweighs the owner's prior.
+func logistic(prior float64, sets ...[]example) []float64 {
+	const rounds = 100
+	ridge := prior / 1000
 	classPrior := map[bool]float64{true: prior, false: 1 - prior}
 	n := len(sets[0][0].terms)
 	weights := mat.NewVecDense(n, nil)

@@ -20,8 +20,11 @@ const (
 	atTargets setting = "targets"
 	// atOurTask is the same, less those gestures, with an enrolment as short as a live one.
 	atOurTask setting = "left clicks"
-	atForm    setting = "form"
-	atDesk    setting = "desk"
+	// withOwnersClicks is an audit, and fits nothing. It gives each impostor at
+	// the targets the owner's click times, as if those came with the mouse.
+	withOwnersClicks setting = "targets, with the owner's clicks"
+	atForm           setting = "form"
+	atDesk           setting = "desk"
 	// atDeskBriefly has an enrolment as short as a live one, and tests from other days.
 	atDeskBriefly setting = "desk, brief enrolment"
 	atDeskInTeam  setting = "desk, with a cohort"
@@ -98,8 +101,11 @@ func targetTrials(people []matcher.Person) (trials []trial) {
 		for _, i := range heldOut {
 			name, clicks := fmt.Sprint("person ", i), leftClicks(people[i][0])
 			whole := m.enrol(atTargets, name, people[i][0], nil)
+			audit := whole
+			audit.setting = withOwnersClicks
 			for _, k := range heldOut {
 				trials = append(trials, whole.try(fmt.Sprint("person ", k), people[k][1], 2, 5, 12, 24, 0)...)
+				trials = append(trials, audit.try(fmt.Sprint("person ", k), withHolds(people[k][1], people[i][1]), 2, 24)...)
 			}
 			if len(clicks) < liveEnrolment/2 {
 				continue
@@ -111,6 +117,17 @@ func targetTrials(people []matcher.Person) (trials []trial) {
 		}
 	}
 	return trials
+}
+
+// withHolds returns the curves with the hold times of another recording's clicks, in turn.
+func withHolds(r, of recording) recording {
+	r, of = slices.Clone(r), slices.DeleteFunc(slices.Clone(of), func(c curve.Curve) bool { return c.Hold == 0 })
+	for i, n := 0, 0; i < len(r) && len(of) > 0; i++ {
+		if r[i].Hold > 0 {
+			r[i].Hold, n = of[n%len(of)].Hold, n+1
+		}
+	}
+	return r
 }
 
 func leftClicks(r recording) recording {
