@@ -58,7 +58,7 @@ func fitCurve(trials []trial) (matcher.Curve, error) {
 		distance := floats.Distance(weights, start, 2)
 		return cost(all, &curve) + pull*distance*distance
 	}
-	result, err := optimise.Minimize(optimise.Problem{
+	result, err := optimise.Minimize(optimise.Problem{ //nolint:misspell // gonum's spelling
 		Func: objective,
 		Grad: func(gradient, weights []float64) { fd.Gradient(gradient, objective, weights, nil) },
 	}, start, &optimise.Settings{GradientThreshold: 3e-4, MajorIterations: 100}, &optimise.BFGS{})
