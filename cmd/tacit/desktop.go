@@ -169,7 +169,7 @@ func printStanding(w io.Writer, s seat.Standing) {
 		line("Device", "%q (%s): %s", d.Name, d.Kind, describeLearnt(d))
 	}
 	if s.Here {
-		line("Attached", "%q", s.Attached)
+		line("Attached", "%q; a code adopts those that you use within two minutes", s.Attached)
 	}
 }
 

@@ -78,7 +78,7 @@ func (c *console) setUp() error {
 		err = c.act(desktop.Action{Code: code, Consent: desktop.ConsentVersion})
 	}
 	if err == nil {
-		c.say("\nNo PAM file was changed. Work as usual, and see `tacit status` and `sudo tacit report`.\n")
+		c.say("\nNo PAM file was changed. Move each of your pointing devices now, work as usual, and see `tacit status` and `sudo tacit report`.\n")
 	}
 	return err
 }

@@ -20,6 +20,9 @@ import (
 // Service is what a policy calls the watching of desktops.
 const Service = "desktop"
 
+// adoption is how long after a fallback factor the use of a device adopts it.
+const adoption = 2 * time.Minute
+
 var bounds = freeuse.Bounds{Life: 4 * time.Hour, Pause: 10 * time.Minute}
 
 // Desktops watches those of one host.
@@ -175,7 +178,7 @@ func (v *Visit) source(device Device) (store.Source, error) {
 }
 
 // adoptable keeps a device that was plugged in after the fallback factor, and one
-// that its owner does not go on to use, from being adopted by it.
+// that its owner does not use straight away, from being adopted by it.
 func (v *Visit) adoptable(device Device) bool {
-	return v.tx.Now.Before(v.Window.Until(bounds)) && slices.Contains(v.Adoptable, device.ID)
+	return v.tx.Now.Before(v.Window.Vouched.Add(adoption)) && slices.Contains(v.Adoptable, device.ID)
 }

@@ -77,6 +77,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 			v.stint.Device, v.TrustedUntil = e.Device.ID, time.Time{}
 		}
 		piece.Vouched, piece.Rule = v.Window.Touch(v.tx.Now, bounds), lock.For(v.rule.FalseLocks, v.rule.Rates())
+		piece.Doubted = v.desktop.DoubtedAt
 		track, err = freeuse.Load(v.tx, d.Profiles, source, v.rule)
 		return false, err
 	}); err != nil || track == nil {
@@ -87,7 +88,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 		return order, err
 	}
 	err = step(func(v *Visit) (locks bool, err error) {
-		if v.TrustedUntil = (time.Time{}); result.Trusted && d.grants(e.Device.Kind) {
+		if v.TrustedUntil = (time.Time{}); result.Trusted && v.stint.Device == e.Device.ID && d.grants(e.Device.Kind) {
 			v.TrustedUntil = v.tx.Now.Add(lock.Lapse - e.Age)
 		}
 		if err := errors.Join(track.Save(v.tx), v.keepRecord(track, result)); err != nil || result.Alarm == nil {
@@ -120,11 +121,14 @@ func (v *Visit) adopt(device Device) (store.Source, error) {
 }
 
 // doubt forgets all that spoke for the person at the seat.
-func (v *Visit) doubt() { *v.stint = stint{Stranger: v.Stranger} }
+func (v *Visit) doubt() error {
+	*v.stint, v.desktop.DoubtedAt = stint{Stranger: v.Stranger}, v.tx.Now
+	return v.tx.SaveDesktop(v.desktop)
+}
 
 func (v *Visit) meetStranger(device Device) (locks bool, err error) {
-	if v.doubt(); v.Stranger == device.ID {
-		return false, nil
+	if err := v.doubt(); err != nil || v.Stranger == device.ID {
+		return false, err
 	}
 	v.Stranger = device.ID
 	reason := audit.Plain(device.Name) + " was used, and is not adopted"
@@ -135,7 +139,6 @@ func (v *Visit) meetStranger(device Device) (locks bool, err error) {
 }
 
 func (v *Visit) alarm(source store.Source, evidence *fusion.Fused, reason string) (locks bool, err error) {
-	v.doubt()
 	r := audit.Record{Event: audit.Alarm, Source: source.ID, Behaviour: evidence, Reason: reason}
 	switch {
 	case !source.Record.Armed:
@@ -145,7 +148,7 @@ func (v *Visit) alarm(source store.Source, evidence *fusion.Fused, reason string
 	default:
 		r.Event, v.desktop.Alarmed, locks = audit.Locked, true, true
 	}
-	return locks, errors.Join(v.tx.SaveDesktop(v.desktop), v.record(r))
+	return locks, errors.Join(v.doubt(), v.record(r))
 }
 
 // keepRecord counts a source's alarms as false ones until their rate meets the
@@ -153,7 +156,8 @@ func (v *Visit) alarm(source store.Source, evidence *fusion.Fused, reason string
 func (v *Visit) keepRecord(track *freeuse.Track, result freeuse.Result) error {
 	source := track.Source
 	r, probation := &source.Record, v.Config.Probation.Duration
-	if track.Panel.Outdated {
+	undone := slices.ContainsFunc(slices.Concat(track.Panel.Profiles...), func(p store.Profile) bool { return p.ModelVersion == "" })
+	if track.Panel.Outdated && !undone {
 		*r = store.Record{}
 	} else if r.Armed {
 		return nil

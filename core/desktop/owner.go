@@ -72,8 +72,7 @@ func (v *Visit) Act(a Action) (problem string, err error) {
 			v.record(audit.Record{Event: audit.Erased, Reason: by + "withdrew consent, and erased this desktop's profiles"}))
 	case !learns:
 		v.desktop.PausedUntil, v.desktop.Alarmed = v.tx.Now.Add(a.Pause), false
-		v.doubt()
-		return "", errors.Join(v.tx.SaveDesktop(v.desktop), v.save(), v.record(audit.Record{Event: audit.Paused, Reason: by + "paused watching for " + a.Pause.String()}))
+		return "", errors.Join(v.doubt(), v.save(), v.record(audit.Record{Event: audit.Paused, Reason: by + "paused watching for " + a.Pause.String()}))
 	case v.desktop.Consent != ConsentVersion:
 		v.desktop = store.Desktop{UserID: v.User.ID, Host: v.Host, Consent: ConsentVersion, ConsentedAt: v.tx.Now}
 		err = v.record(audit.Record{Event: audit.Consented, Reason: "agreed to the desktop's consent text " + ConsentVersion})

@@ -14,7 +14,7 @@ const EnrolGestures = 4
 
 // Plugin is a modality whose answers a test dictates. Each gesture is one Up
 // event, whose X adds to the ratio and whose Y is its fingerprint. A template is
-// the list of the Ys that it was built from. In free use each piece is a window.
+// the list of the Ys that it was built from. In free use each piece with a gesture is a window.
 type Plugin struct {
 	Name, Task, Model string
 	// Broken makes every call fail, as after a crash.
@@ -69,7 +69,7 @@ func (p *Plugin) Score(_ context.Context, req sdk.ScoreRequest) (s sdk.Score, er
 		}
 	}
 	s.Ratio, s.Fingerprints = gestures(req.Events)
-	if req.Task == nil && req.Events.Len() > 0 {
+	if req.Task == nil && len(s.Fingerprints) > 0 {
 		s.Windows = []sdk.Window{{Ratio: s.Ratio}}
 	}
 	s.Ratio, s.Evidence = s.Ratio+sums[0], float64(len(s.Fingerprints))+sums[1]

@@ -58,6 +58,9 @@ type lesson struct {
 // of a window, once that has closed with no alarm.
 func (t *Track) learn(ctx context.Context, piece Piece, pace lock.Pace) error {
 	l, vouched := &t.ticket.State.Lesson, piece.Vouched
+	if l.Vouched.Before(piece.Doubted) {
+		l.Held = nil
+	}
 	if !l.Vouched.Equal(vouched) {
 		if err := t.teach(ctx, true); err != nil {
 			return err

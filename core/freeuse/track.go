@@ -88,6 +88,8 @@ type Piece struct {
 	Events sdk.Events
 	// Vouched is when the window that it falls into was opened, or zero outside any.
 	Vouched time.Time
+	// Doubted is the last alarm on any of the person's sources there. What is held from before it is dropped.
+	Doubted time.Time
 	Rule    lock.Rule
 	// AnyKind lets a match count on a capture kind that no calibration covers.
 	AnyKind bool

@@ -19,6 +19,8 @@ const (
 
 	// lease is how much activity after the last window trust covers: a little over one window.
 	lease = 90 * time.Second
+	// longestLease counts pauses too, or a nudge now and then would keep trust for ever.
+	longestLease = 3 * time.Minute
 	// The last window must reach leastRatio by itself.
 	leastRatio = 0.5
 )
@@ -45,8 +47,9 @@ type Test struct {
 	Doubt float64 `json:"doubt"`
 	// Recent are the last ratios, newest first, back to the last break or doubt.
 	Recent [3]float64 `json:"recent"`
-	// Unjudged is the active time since the last window.
+	// Unjudged is the active time since the last window, and Elapsed the whole time.
 	Unjudged time.Duration `json:"unjudged"`
+	Elapsed  time.Duration `json:"elapsed"`
 	// Stale says that the unfinished window began before a break, so it earns no trust.
 	Stale bool `json:"stale,omitempty"`
 }
@@ -56,7 +59,7 @@ func (t *Test) Break() { t.Recent, t.Stale = [3]float64{}, true }
 
 // Pass notes the time of a piece.
 func (t *Test) Pass(pace Pace) {
-	if t.Unjudged += pace.Active; pace.Idle >= Lapse {
+	if t.Unjudged, t.Elapsed = t.Unjudged+pace.Active, t.Elapsed+pace.Elapsed; pace.Idle >= Lapse {
 		t.Break()
 	}
 }
@@ -77,7 +80,7 @@ func (t *Test) Weigh(rule Rule, ratio float64) (doubt float64, alarm bool) {
 
 // Trusted reports whether recent movement matches. That lapses [Lapse] after the last.
 func (t *Test) Trusted(rule Rule) bool {
-	return t.Unjudged < lease && t.Recent[0] >= leastRatio && t.Recent[0]+t.Recent[1]+t.Recent[2] >= rule.Match
+	return t.Unjudged < lease && t.Elapsed < longestLease && t.Recent[0] >= leastRatio && t.Recent[0]+t.Recent[1]+t.Recent[2] >= rule.Match
 }
 
 // Gap returns the time between two events. A clock that steps back takes none.

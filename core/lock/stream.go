@@ -17,12 +17,12 @@ type Stream struct {
 	Tests    []Test             `json:"tests"`
 }
 
-// Pace is the time before a piece's first event, and the active time that the piece adds.
-type Pace struct{ Idle, Active time.Duration }
+// Pace is the time before a piece's first event, and the active time and the whole time that the piece adds.
+type Pace struct{ Idle, Active, Elapsed time.Duration }
 
 // Add counts the gap before an event.
 func (p *Pace) Add(gap time.Duration, first bool) {
-	if first {
+	if p.Elapsed += gap; first {
 		p.Idle = gap
 	}
 	if gap <= ActiveGap {

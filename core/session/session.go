@@ -35,6 +35,8 @@ type State struct {
 	Device string `json:"device,omitempty"`
 	// Window opens when a fallback factor passes on that device.
 	Window freeuse.Window `json:"window"`
+	// Doubted is when its browsing last raised an alarm, in observe mode too.
+	Doubted time.Time `json:"doubted,omitzero"`
 	// Alarmed says that only a fallback factor can raise the level again.
 	Alarmed bool `json:"alarmed,omitempty"`
 	// Alarms counts them all. What was granted before one is never raised again.

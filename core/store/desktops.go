@@ -10,14 +10,16 @@ type Desktop struct {
 	Consent     string    `json:"consent"`
 	ConsentedAt time.Time `json:"consented_at"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
+	// DoubtedAt is when someone else last seemed to be there.
+	DoubtedAt time.Time `json:"doubted_at,omitzero"`
 	// Alarmed holds until a fallback factor passes there.
 	Alarmed bool `json:"alarmed"`
 }
 
-const selectDesktops = `SELECT user_id, host, consent, consented_at, paused_until, alarmed FROM desktops `
+const selectDesktops = `SELECT user_id, host, consent, consented_at, paused_until, alarmed, doubted_at FROM desktops `
 
 func scanDesktop(scan scanner) (d Desktop, err error) {
-	err = scan(&d.UserID, &d.Host, &d.Consent, (*instant)(&d.ConsentedAt), (*instant)(&d.PausedUntil), &d.Alarmed)
+	err = scan(&d.UserID, &d.Host, &d.Consent, (*instant)(&d.ConsentedAt), (*instant)(&d.PausedUntil), &d.Alarmed, (*instant)(&d.DoubtedAt))
 	return d, err
 }
 
@@ -33,9 +35,9 @@ func (tx *Tx) Desktops(userID string) ([]Desktop, error) {
 
 // SaveDesktop adds or changes one.
 func (tx *Tx) SaveDesktop(d Desktop) error {
-	return tx.exec(`INSERT INTO desktops (user_id, host, consent, consented_at, paused_until, alarmed) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (user_id, host) DO UPDATE SET consent = $3, consented_at = $4, paused_until = $5, alarmed = $6`,
-		d.UserID, d.Host, d.Consent, millis(d.ConsentedAt), millis(d.PausedUntil), d.Alarmed)
+	return tx.exec(`INSERT INTO desktops (user_id, host, consent, consented_at, paused_until, alarmed, doubted_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (user_id, host) DO UPDATE SET consent = $3, consented_at = $4, paused_until = $5, alarmed = $6, doubted_at = $7`,
+		d.UserID, d.Host, d.Consent, millis(d.ConsentedAt), millis(d.PausedUntil), d.Alarmed, millis(d.DoubtedAt))
 }
 
 // DeleteDesktops erases a user's agreement for one host or, for "", all, with the

@@ -54,7 +54,7 @@ func (w *Watcher) Submit(ctx context.Context, e Evidence) (dropped bool, err err
 	// Browsing has no probation, so its alarm takes as much doubt as a mismatch in a challenge.
 	piece := freeuse.Piece{Events: e.Events, Rule: lock.Rule{Alarm: -e.Rule.Rates().MismatchAt()}}
 	if err := w.Store.Write(ctx, func(tx *store.Tx) (err error) {
-		track, piece.Vouched, err = w.load(tx, e)
+		track, err = w.load(tx, e, &piece)
 		return err
 	}); err != nil || track == nil {
 		return false, err
@@ -76,29 +76,28 @@ func (w *Watcher) Submit(ctx context.Context, e Evidence) (dropped bool, err err
 }
 
 // load returns no track for evidence that can be of no use.
-func (w *Watcher) load(tx *store.Tx, e Evidence) (_ *freeuse.Track, vouched time.Time, err error) {
+func (w *Watcher) load(tx *store.Tx, e Evidence, piece *freeuse.Piece) (*freeuse.Track, error) {
 	s, err := session.Get(tx, e.SessionID)
 	if err != nil {
-		return nil, vouched, err
+		return nil, err
 	}
 	user, err := tx.User(s.UserID)
 	if err != nil || !Applies(s, user, e.Rule) || len(w.Profiles.Heeded(e.Kind, e.Rule)) == 0 {
-		return nil, vouched, err
+		return nil, err
 	}
-	vouched = s.State.Window.Touch(tx.Now, bounds)
+	piece.Vouched, piece.Doubted = s.State.Window.Touch(tx.Now, bounds), s.State.Doubted
 	source, err := tx.FreeSource(s.UserID, s.State.Device, e.Kind)
 	if errors.Is(err, store.ErrNotFound) {
-		if vouched.IsZero() {
-			return nil, vouched, nil
+		if piece.Vouched.IsZero() {
+			return nil, nil
 		}
 		source = store.Source{ID: store.NewID(), UserID: s.UserID, Device: s.State.Device, CaptureKind: e.Kind, Free: true, PairedAt: tx.Now}
 		err = tx.AddSource(source)
 	}
 	if err := errors.Join(err, s.Save(tx)); err != nil {
-		return nil, vouched, err
+		return nil, err
 	}
-	track, err := freeuse.Load(tx, w.Profiles, source, e.Rule)
-	return track, vouched, err
+	return freeuse.Load(tx, w.Profiles, source, e.Rule)
 }
 
 func alarm(tx *store.Tx, e Evidence, source store.Source, verdict *fusion.Fused) error {
@@ -114,7 +113,7 @@ func alarm(tx *store.Tx, e Evidence, source store.Source, verdict *fusion.Fused)
 		Event: audit.Alarm, User: user.Name, Source: source.ID, Request: e.Request, Policy: e.Rule.Name, Behaviour: verdict,
 		Would: audit.Locked, Reason: "observe mode: enforcing would have dropped the session to the basic level",
 	}
-	if s.State.Window = (freeuse.Window{}); e.Rule.Mode == policy.Enforce {
+	if s.State.Window, s.State.Doubted = (freeuse.Window{}), tx.Now; e.Rule.Mode == policy.Enforce {
 		s.Alarm()
 		record.Would, record.Reason, err = "", "the session is dropped to the basic level", errors.Join(tx.SetAlarm(user.ID, source.Device, true), tx.DeleteBrowsersTickets(e.Cookie))
 	}

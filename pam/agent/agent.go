@@ -133,7 +133,7 @@ func (a *agent) accept(ctx context.Context, listener *net.UnixListener, others *
 		peer, err := socket.Peer(conn)
 		var leave func()
 		if err == nil && !a.privileged(peer) {
-			leave = others.enter(peer.Uid) // A refusal is not logged: a locker can retry for ever.
+			leave = others.enter(peer.Uid, a.seats.Seated) // A refusal is not logged: a locker can retry for ever.
 		} else if err == nil {
 			select {
 			case slots <- struct{}{}:

@@ -51,6 +51,9 @@ type decoder struct {
 	landed, last point
 	landedMs     float64
 	crowded      bool
+	// stroke is held back until the finger has travelled.
+	stroke    []sdk.TouchEvent
+	travelled bool
 }
 
 func newDecoder(d Device) decoder {
@@ -137,6 +140,9 @@ func (d *decoder) note(kind, code uint16, value int32) {
 func within(coordinate float64) float64 { return min(max(coordinate, 0), 2*middle) }
 
 func (d *decoder) report(ms float64) {
+	if ms-d.movedMs > pauseMs {
+		d.movedMs = 0 // Sent now, it would look as if the person before were still there.
+	}
 	switch {
 	case d.Kind == sdk.Touchscreen:
 		d.touchscreen(ms)
@@ -233,9 +239,25 @@ func (d *decoder) touchpad(ms float64) {
 	}
 }
 
+// touchscreen keeps the place of a tap to itself, since taps on an on-screen keyboard spell words.
 func (d *decoder) touchscreen(ms float64) {
-	if action, by := d.follow(ms); action != 0 && (action != sdk.Move || by != (point{}) && ms-d.lastMs >= minGapMs) {
-		d.lastMs = ms
-		d.out.Touch = append(d.out.Touch, sdk.TouchEvent{T: ms, X: d.last.x, Y: d.last.y, Width: d.axes[0].size, Height: d.axes[1].size, Action: action})
+	action, by := d.follow(ms)
+	if action == 0 || action == sdk.Move && (by == (point{}) || ms-d.lastMs < minGapMs) {
+		return
 	}
+	if d.lastMs = ms; action == sdk.Down {
+		d.stroke, d.travelled = nil, false
+	}
+	d.stroke = append(d.stroke, sdk.TouchEvent{T: ms, X: d.last.x, Y: d.last.y, Width: d.axes[0].size, Height: d.axes[1].size, Action: action})
+	d.travelled = d.travelled || math.Hypot(d.last.x-d.landed.x, d.last.y-d.landed.y) > tapPixels
+	if !d.travelled && action != sdk.Up && ms-d.landedMs < pauseMs {
+		return
+	}
+	for _, e := range d.stroke {
+		if !d.travelled {
+			e.X, e.Y = 0, 0
+		}
+		d.out.Touch = append(d.out.Touch, e)
+	}
+	d.stroke = nil
 }

@@ -112,6 +112,8 @@ func TestDecoding(t *testing.T) {
 			report(100, abs, track, 1, abs, slot, 1, abs, track, 2), report(120, abs, y, 30, abs, slot, 0, abs, y, 30),
 		}, "100 wheel 0,0; 120 wheel 0,0"},
 		"a pad without slots": {"old pad", [][]byte{report(100, key, touch, 1, abs, 0, 50), report(400, abs, 0, 60), report(410, key, touch, 0)}, "400 move 10,0"},
+		"a move that was held back does not come out hours later": {"receiver", [][]byte{report(100, rel, 0, 1), report(101, rel, 0, 1), report(9e4, rel, 0, 1)}, "100 move 1,0; 90000 move 3,0"},
+		"a tap on a touchscreen has no place":                     {"touchscreen", [][]byte{report(100, abs, track, 7, abs, x, 500, abs, y, 600), report(150, abs, track, -1)}, "100 touch down 0,0; 150 touch up 0,0"},
 		"a touchscreen follows its first finger": {"touchscreen", [][]byte{
 			report(100, abs, slot, 2, abs, track, 7, abs, x, 5, abs, y, 6), report(120, abs, y, 60, abs, slot, 0, abs, track, 8, abs, x, 900),
 			report(140, abs, track, -1, abs, slot, 2, abs, track, -1),

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/godbus/dbus/v5"
 )
@@ -63,33 +62,6 @@ type Monitor struct {
 	inbox *inbox
 	// sessions belongs to the one caller of News.
 	sessions map[dbus.ObjectPath]Session
-}
-
-// inbox takes signals as the connection reads them. So once a call has been answered,
-// every signal that logind sent before the answer is in it.
-type inbox struct {
-	mu      sync.Mutex
-	sender  string
-	signals []*dbus.Signal
-	changed chan struct{}
-}
-
-func (in *inbox) DeliverSignal(_, member string, signal *dbus.Signal) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	// Anyone can send a signal straight to us.
-	if signal.Sender == in.sender || signal.Sender == "org.freedesktop.DBus" && member == "NameOwnerChanged" && in.sender != "" {
-		in.signals = append(in.signals, signal)
-		in.Terminate()
-	}
-}
-
-// Terminate is called when the connection closes, which is news too.
-func (in *inbox) Terminate() {
-	select {
-	case in.changed <- struct{}{}:
-	default:
-	}
 }
 
 // Connect reaches logind on the system bus, until ctx ends.
@@ -173,48 +145,28 @@ func (m *Monitor) read(ctx context.Context, path dbus.ObjectPath) (exists bool, 
 
 // News takes in the signals so far. Only one goroutine may call it at a time.
 func (m *Monitor) News(ctx context.Context) (news News, err error) {
-	m.inbox.mu.Lock()
-	signals := m.inbox.signals
-	m.inbox.signals = nil
-	m.inbox.mu.Unlock()
-	for _, signal := range signals {
-		var changed map[string]dbus.Variant
-		var id string
-		var path dbus.ObjectPath
-		_, known := m.sessions[signal.Path]
-		switch signal.Name {
-		case "org.freedesktop.DBus.NameOwnerChanged":
-			return news, errors.New("logind has stopped")
-		case manager + ".PrepareForSleep":
-			news.Slept = true
-		case manager + ".SessionNew":
-			var exists bool
-			if err = dbus.Store(signal.Body, &id, &path); err == nil {
-				exists, err = m.read(ctx, path)
-			}
-			news.Missed = news.Missed || !exists
-		case manager + ".SessionRemoved":
-			err = dbus.Store(signal.Body, &id, &path)
-			delete(m.sessions, path)
-		case session + ".Lock":
-			news.Interrupted = append(news.Interrupted, signal.Path)
-		case properties + ".PropertiesChanged":
-			if known && dbus.Store(signal.Body, &id, &changed, new([]string)) == nil {
-				if changed["LockedHint"].Value() == true || changed["Active"].Value() == false {
-					news.Interrupted = append(news.Interrupted, signal.Path)
-				}
-				_, err = m.read(ctx, signal.Path)
-			}
-		}
+	notes := m.inbox.take()
+	if notes.stopped || !m.conn.Connected() {
+		return news, errors.New("logind or the system bus has stopped")
+	}
+	for path, note := range notes.sessions {
+		exists, err := m.read(ctx, path)
 		if err != nil {
 			return news, err
 		}
+		if news.Missed = news.Missed || note.added && !exists; note.interrupted {
+			news.Interrupted = append(news.Interrupted, path)
+		}
 	}
-	if !m.conn.Connected() {
-		return news, errors.New("the system bus has gone")
-	}
-	news.Sessions = slices.Collect(maps.Values(m.sessions))
+	news.Sessions, news.Slept = slices.Collect(maps.Values(m.sessions)), notes.slept
 	return news, nil
+}
+
+// Alive reports whether a session can be returned to. One that was logged out of stays
+// listed while any of its processes runs, and logind sends no signal for that.
+func (m *Monitor) Alive(ctx context.Context, s Session) bool {
+	var state string
+	return m.call(ctx, s.Path, properties+".Get", session, "State").Store(&state) == nil && state != "closing"
 }
 
 // Process is where logind has a process.

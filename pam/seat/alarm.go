@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/tacit-auth/tacit/core/desktop"
 )
 
 // memory outlasts the agent, for when the server is down.
@@ -55,8 +57,16 @@ func (w *Watcher) remember(account string, alarmed bool, unlockServices []string
 	}
 }
 
-// lock acts on an alarm. It needs the watcher's lock.
+// obey also locks for an alarm whose own order was lost. It needs the watcher's lock.
+func (w *Watcher) obey(ctx context.Context, d *desk, order desktop.Order) {
+	if d.watch, d.told = order.Watch, d.told && w.memory.Alarmed[d.Account]; order.Lock || order.Alarmed && d.Open() && !d.told {
+		w.lock(ctx, d)
+	}
+}
+
 func (w *Watcher) lock(ctx context.Context, d *desk) {
+	defer w.nudge()
+	d.told = true
 	w.Log.Warn("locking a session after an alarm", "user", d.Account)
 	d.interrupt()
 	// sudo names the file after the account or, since 1.9.15, after its uid.

@@ -15,7 +15,7 @@ const locatePatience = 500 * time.Millisecond
 
 // withCaller calls use, under the lock, with the open desk that a process is at, or nil.
 // Tainted says that it is a user service, which a remote session might have started.
-func (w *Watcher) withCaller(ctx context.Context, pid uint32, use func(d *desk, tainted bool)) {
+func (w *Watcher) withCaller(ctx context.Context, pid uint32, use func(d *desk, tainted bool, process logind.Process)) {
 	ctx, cancel := context.WithTimeout(ctx, locatePatience)
 	defer cancel()
 	w.mu.Lock()
@@ -30,36 +30,49 @@ func (w *Watcher) withCaller(ctx context.Context, pid uint32, use func(d *desk, 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if monitor == nil || err != nil || w.catchUp(ctx) != nil {
-		use(nil, false)
+		use(nil, false, process)
 		return
 	}
 	for _, d := range w.desks {
 		// GNOME's terminal and tmux run as user services, in no session.
 		isService := process.Owned && process.UID == d.UID && !w.distant[d.UID]
 		if d.Open() && (d.Path == process.Session || isService) {
-			use(d, isService && !w.clean[d.UID])
+			use(d, isService && !w.clean[d.UID], process)
 			return
 		}
 	}
-	use(nil, false)
+	use(nil, false, process)
 }
 
 // Locate adds to a PAM request what is known of its caller's seat.
 func (w *Watcher) Locate(ctx context.Context, pid uint32, request *api.Begin) {
-	w.withCaller(ctx, pid, func(d *desk, tainted bool) {
-		if d != nil && d.UID == request.CallerUID {
-			if request.Unprivileged { // A locker that tells logind nothing has locked it all the same.
+	w.withCaller(ctx, pid, func(at *desk, tainted bool, process logind.Process) {
+		for _, d := range w.desks {
+			if request.Unprivileged && d.UID == request.CallerUID && d.Open() { // A locker that tells logind nothing has locked it all the same.
 				d.interrupt()
 				w.nudge()
 			}
-			request.Seat, request.Tainted = w.describe(d), tainted
-		}
-		for _, d := range w.desks {
-			if d.Account == request.User && d.Graphical() && !d.Open() {
+			if d.Account == request.User && d.Graphical() && !d.Open() && w.reaches(process, d.Seat) && w.monitor.Alive(ctx, d.Session) {
 				request.Locked = w.describe(d)
 			}
 		}
+		if at != nil && at.UID == request.CallerUID {
+			request.Seat, request.Tainted = w.describe(at), tainted
+		}
 	})
+}
+
+// reaches reports whether a process is known to work for a seat, or there is no other.
+func (w *Watcher) reaches(process logind.Process, seat string) bool {
+	return slices.ContainsFunc(w.sessions, func(s logind.Session) bool { return s.Path == process.Session && s.Seat == seat }) ||
+		!slices.ContainsFunc(w.sessions, func(s logind.Session) bool { return s.Seat != "" && s.Seat != seat })
+}
+
+// Seated reports whether a uid has a local session.
+func (w *Watcher) Seated(uid uint32) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(w.sessions, func(s logind.Session) bool { return s.UID == uid && s.Local() })
 }
 
 // UnlocksUnasked reports whether a request is an ordinary unlock, which needs no server.
@@ -98,7 +111,7 @@ type Standing struct {
 // Command carries out an account's action, if there is one, for the process that asks.
 func (w *Watcher) Command(ctx context.Context, pid uint32, account string, action *desktop.Action) (s Standing, err error) {
 	call := api.DesktopCall{Seat: desktop.Seat{Account: account}, Action: action}
-	w.withCaller(ctx, pid, func(d *desk, tainted bool) {
+	w.withCaller(ctx, pid, func(d *desk, tainted bool, _ logind.Process) {
 		if w.trouble != nil {
 			s.Logind = w.trouble.Error()
 		}

@@ -171,10 +171,7 @@ func (w *Watcher) sendNext(ctx context.Context, d *desk, f *feed) bool {
 	} else {
 		w.remember(d.Account, reply.Alarmed, w.memory.UnlockServices)
 	}
-	if d.watch = reply.Watch; reply.Lock {
-		w.lock(call, d)
-	}
-	if !d.watch || f.gone || reply.Lock {
+	if w.obey(call, d, reply.Order); !d.watch || f.gone {
 		w.nudge()
 	}
 	return err == nil

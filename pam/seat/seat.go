@@ -52,9 +52,10 @@ type Watcher struct {
 	mu      sync.Mutex
 	monitor *logind.Monitor
 	// trouble is why there is no monitor.
-	trouble error
-	desks   map[dbus.ObjectPath]*desk
-	devices []evdev.Device
+	trouble  error
+	desks    map[dbus.ObjectPath]*desk
+	sessions []logind.Session
+	devices  []evdev.Device
 	// distant have a remote session open, and clean have had none since a fallback factor at their seat.
 	distant, clean map[uint32]bool
 	memory         memory
@@ -68,7 +69,9 @@ type desk struct {
 	groups   []string
 	watch    bool
 	askAfter time.Time
-	feeds    map[string]*feed
+	// told says that it has been asked to lock for the alarm that stands.
+	told  bool
+	feeds map[string]*feed
 }
 
 // New makes a watcher.
@@ -199,7 +202,7 @@ func (w *Watcher) catchUp(ctx context.Context) error {
 		w.lose(err)
 		return err
 	}
-	if w.distant = map[uint32]bool{}; news.Missed {
+	if w.sessions, w.distant = news.Sessions, map[uint32]bool{}; news.Missed {
 		clear(w.clean)
 	}
 	for path, d := range w.desks {
@@ -287,7 +290,8 @@ func (w *Watcher) call(ctx context.Context, call api.DesktopCall) (reply api.Des
 	w.remember(call.Seat.Account, reply.Alarmed, reply.UnlockServices)
 	for _, d := range w.desks {
 		if d.Account == call.Seat.Account {
-			d.groups, d.watch = call.Seat.Groups, reply.Watch
+			d.groups = call.Seat.Groups
+			w.obey(ctx, d, reply.Order)
 		}
 	}
 	w.nudge()

@@ -80,7 +80,7 @@ func (h *host) Call(_ context.Context, _ string, message, reply any) (err error)
 			account = call.Seat.Account
 		}
 		if answer.UnlockServices = []string{"swaylock"}; account == "ann" {
-			answer.Order = h.order
+			answer.Order, h.order.Lock = h.order, false
 		}
 		if h.down {
 			*answer, err = api.Desktop{}, errors.New("down")
@@ -135,6 +135,38 @@ func TestOnlyACallerInTheOpenLocalSessionIsAtTheSeat(t *testing.T) {
 	h.Set("c1", "LockedHint", false)
 	h.Stop()
 	h.await("logind's going to be noticed", func() bool { return h.sudo().Seat == nil })
+}
+
+func TestOnlyALiveSessionOnTheCallersSeatCanBeUnlocked(t *testing.T) {
+	h := newHost(t)
+	h.CallFrom("", nil)
+	if h.Set("c1", "Active", false); h.sudo().Locked == nil {
+		t.Fatal("her session cannot be unlocked from the greeter")
+	}
+	if h.Open("c2", "bob", 1001, "seat1"); h.sudo().Locked != nil {
+		t.Fatal("a login at another seat would pass for an unlock")
+	}
+	h.End("c2")
+	if h.LogOut("c1"); h.sudo().Locked != nil {
+		t.Fatal("a login after her logout would pass for an unlock")
+	}
+}
+
+func TestAFloodOfSignalsFromOneUserLeavesOthersWatched(t *testing.T) {
+	h := newHost(t)
+	h.Open("ssh", "bob", 1001, "")
+	before := h.sudo().Seat.Stint
+	for i := range 2000 {
+		h.Set("ssh", "LockedHint", i%2 == 0)
+	}
+	h.await("her seat, as it was", func() bool { s := h.sudo().Seat; return s != nil && s.Stint == before })
+}
+
+func TestAnAlarmWhoseOrderWasLostStillLocks(t *testing.T) {
+	h := newHost(t)
+	h.with(func() { h.order.Alarmed = true })
+	h.nudge(h.mouse)
+	h.await("the lock", func() bool { return h.Locks() == 1 })
 }
 
 func TestAUserServiceCountsUntilARemoteSessionAndAgainAfterAFallbackFactor(t *testing.T) {

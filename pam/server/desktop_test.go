@@ -133,6 +133,38 @@ func TestTrustLapsesAMinuteAfterTheLastMovementAndOneNudgeDoesNotBringItBack(t *
 	want(t, d.sudo(), api.Allow)
 }
 
+func TestANudgeNowAndThenDoesNotKeepTrust(t *testing.T) {
+	d := newDesk(t, granting)
+	d.move(mouse, 9)
+	for nudges := 1; nudges <= 4; nudges++ {
+		d.clockMs += 50_000
+		encoded, err := sdk.Events{Mouse: []sdk.MouseEvent{{T: d.clockMs, Action: sdk.Move}}}.MarshalBinary()
+		d.Check(err)
+		d.Wait(50 * time.Second)
+		d.call(api.EvidencePath, api.Evidence{Seat: d.seat, Device: mouse, Events: encoded}, new(api.Desktop))
+		if trusted := d.sudo() == api.Allow; trusted != (nudges < 4) {
+			t.Fatalf("after %d nudges: %t", nudges, trusted)
+		}
+	}
+}
+
+func TestTheTimeBeforeAnyDevicesAlarmTeachesNothingAndALateDeviceIsNotAdopted(t *testing.T) {
+	d := newDesk(t, granting)
+	d.seat.Attached = append(d.seat.Attached, stranger.ID)
+	d.act(desktop.Action{Code: d.owner.Code()})
+	d.Wait(24 * time.Hour)
+	d.move(mouse, 1)
+	learnt := len(d.Audit(audit.Learnt))
+	d.Wait(24 * time.Hour)
+	d.act(desktop.Action{Code: d.owner.Code()})
+	d.move(mouse, 1)
+	d.Wait(2 * time.Minute)
+	d.move(stranger, 1)
+	if d.move(mouse, 1); len(d.Audit(audit.Learnt)) != learnt || len(d.status().Devices) != 1 {
+		t.Fatalf("%+v, %+v", d.Audit(audit.Learnt), d.status())
+	}
+}
+
 func TestWithNoTriesLeftADesktopStandsInForNothing(t *testing.T) {
 	d := newDesk(t, granting)
 	for range 3 {

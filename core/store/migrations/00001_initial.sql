@@ -92,6 +92,7 @@ CREATE TABLE desktops (
     consent      TEXT NOT NULL,
     consented_at INTEGER NOT NULL,
     paused_until INTEGER NOT NULL,
+    doubted_at   INTEGER NOT NULL,
     alarmed      INTEGER NOT NULL,
     PRIMARY KEY (user_id, host)
 ) STRICT;

@@ -132,7 +132,7 @@ func (l *Logind) Open(id, account string, uid uint32, seat string) {
 	l.locked(func() {
 		l.sessions[id] = map[string]any{
 			"Name": account, "User": pair[uint32]{uid, "/"}, "Seat": pair[string]{seat, "/"}, "Class": "user", "Type": "wayland",
-			"Remote": seat == "", "Active": true, "LockedHint": false,
+			"Remote": seat == "", "Active": true, "LockedHint": false, "State": "active",
 		}
 	})
 	check(l.t, l.conn.ExportMethodTable(map[string]any{"GetAll": func(string) (all map[string]dbus.Variant, err *dbus.Error) {
@@ -146,6 +146,9 @@ func (l *Logind) Open(id, account string, uid uint32, seat string) {
 			err = dbus.NewError("org.freedesktop.DBus.Error.UnknownObject", nil)
 		}
 		return all, err
+	}, "Get": func(_, name string) (value dbus.Variant, _ *dbus.Error) {
+		l.locked(func() { value = dbus.MakeVariant(l.sessions[id][name]) })
+		return value, nil
 	}}, path(id), properties))
 	check(l.t, l.conn.ExportMethodTable(map[string]any{"Lock": func() *dbus.Error {
 		l.locked(func() { l.locks++ })
@@ -159,6 +162,12 @@ func (l *Logind) Open(id, account string, uid uint32, seat string) {
 func (l *Logind) End(id string) {
 	l.locked(func() { delete(l.sessions, id) })
 	check(l.t, l.conn.Emit(managerPath, service+".Manager.SessionRemoved", id, path(id)))
+}
+
+// LogOut leaves a session as logind does while a process of it lingers.
+func (l *Logind) LogOut(id string) {
+	l.Set(id, "Active", false)
+	l.locked(func() { l.sessions[id]["State"] = "closing" })
 }
 
 // Set changes Active or LockedHint.
