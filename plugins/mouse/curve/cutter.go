@@ -69,7 +69,7 @@ func (c *Cutter) Sound() bool {
 	for _, path := range [][]Point{c.Approach, c.Path} {
 		for i, p := range path {
 			before := path[max(i-1, 0)]
-			if !placed(p) || p.T < before.T || p.T > path[0].T+longestMs || i > 0 && p.X == before.X && p.Y == before.Y {
+			if !placed(p) || p.T < before.T || p.T-path[0].T > longestMs || i > 0 && p.X == before.X && p.Y == before.Y {
 				return false
 			}
 		}
@@ -90,7 +90,7 @@ func (c *Cutter) Feed(events []sdk.MouseEvent, emit func(*Curve)) {
 		}
 		if c.Started && e.T < c.Now-wrapMs {
 			c.Flush(emit)
-			c.Now, c.From.T, c.AfterButton = e.T, e.T, false
+			c.Now, c.At.T, c.From.T, c.AfterButton = e.T, e.T, e.T, false
 		}
 		if !c.Started {
 			c.Started, c.Now = true, e.T

@@ -2,6 +2,7 @@ package curve
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -59,5 +60,21 @@ func TestResamplingFollowsThePathInTime(t *testing.T) {
 	got := Resample(nil, []Point{{0, 0, 0}, {20, 40, 0}, {20, 60, 0}, {45, 60, 50}}, 10)
 	if want := []Point{{0, 0, 0}, {10, 30, 0}, {20, 60, 0}, {30, 60, 20}, {40, 60, 40}, {45, 60, 50}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestEventsAlwaysLeaveASoundCutter(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for round := range 2000 {
+		var c Cutter
+		var e sdk.MouseEvent
+		for range 200 {
+			e.T += []float64{0, 1, 3, 17, 17, 300, 900, -20, -1000}[rng.IntN(5+round%5)]
+			e.X, e.Y = []float64{0, 1, 2, 50, -1, -2, 65535}[rng.IntN(7)], float64(rng.IntN(2))
+			e.Action, e.Button = max(sdk.Move, sdk.Action(4-rng.IntN(4+round%40))), sdk.Button(rng.IntN(3))
+			if c.Feed(events{e}, func(*Curve) {}); !c.Sound() {
+				t.Fatalf("%+v left %+v", e, c)
+			}
+		}
 	}
 }
