@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tacit-auth/tacit/plugins/mouse/blob"
 	"github.com/tacit-auth/tacit/plugins/sdk"
@@ -79,7 +80,7 @@ func (p *Plugin) Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, er
 		}
 	}
 	score.Ratio, score.Evidence = m.scale.Ratio(template.Standing, &c.Whole), c.Whole.Swipes
-	if math.IsNaN(score.Ratio) {
+	if !possible(score) {
 		return sdk.Score{}, fmt.Errorf("%w: the template or the state holds impossible numbers", sdk.ErrBadInput)
 	}
 	if m.scale.Foreignness(template.Standing) > 0.5 {
@@ -88,6 +89,13 @@ func (p *Plugin) Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, er
 	s.conclude(req.Task, &score)
 	score.State = s.pack(m.stateLabel())
 	return score, nil
+}
+
+// possible reports whether real swipes could have given these numbers.
+func possible(score sdk.Score) bool {
+	notANumber := func(w sdk.Window) bool { return math.IsNaN(w.Ratio) || !(math.Abs(w.EndMs) <= sdk.MaxMagnitude) }
+	return !math.IsNaN(score.Ratio) && !slices.ContainsFunc(score.Windows, notANumber) &&
+		score.Evidence >= 0 && score.Evidence <= sdk.MaxMagnitude
 }
 
 // sift returns the swipes of a piece that are evidence. The fingerprints are
