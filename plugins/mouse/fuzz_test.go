@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tacit-auth/tacit/plugins/mouse/blob"
+	"github.com/tacit-auth/tacit/plugins/internal/blob"
 	"github.com/tacit-auth/tacit/plugins/mouse/mousetest"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )

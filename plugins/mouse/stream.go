@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/tacit-auth/tacit/plugins/mouse/blob"
+	"github.com/tacit-auth/tacit/plugins/internal/blob"
 	"github.com/tacit-auth/tacit/plugins/mouse/curve"
 	"github.com/tacit-auth/tacit/plugins/mouse/feature"
 	"github.com/tacit-auth/tacit/plugins/mouse/guard"

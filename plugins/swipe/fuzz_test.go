@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/tacit-auth/tacit/plugins/mouse/blob"
+	"github.com/tacit-auth/tacit/plugins/internal/blob"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 	"github.com/tacit-auth/tacit/plugins/swipe"
 	"github.com/tacit-auth/tacit/plugins/swipe/matcher"

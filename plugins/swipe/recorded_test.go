@@ -86,7 +86,7 @@ func TestTheGuardsPassRealOwnersAndCatchTheirReplays(t *testing.T) {
 	}
 	for name, n := range missed {
 		// Rounding wipes out the shape of a swipe with few points.
-		if n > 0.02*enrolled && !strings.Contains(name, "rounded") || n > 0.3*enrolled {
+		if n > 0.02*enrolled && !strings.Contains(name, "rounded") || n > 0.08*enrolled {
 			t.Errorf("too many recordings passed %s", name)
 		}
 	}

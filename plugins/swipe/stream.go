@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tacit-auth/tacit/plugins/mouse/blob"
+	"github.com/tacit-auth/tacit/plugins/internal/blob"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 	"github.com/tacit-auth/tacit/plugins/swipe/guard"
 	"github.com/tacit-auth/tacit/plugins/swipe/matcher"

@@ -8,14 +8,19 @@ import (
 	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
 )
 
-// The replay rule. Each swipe has three fingerprints, so it takes three swipes
-// or more to break it.
+// The replay rule. Each swipe has three fingerprints or six, so one swipe that is
+// like an earlier one by chance does not break it.
 const (
 	ReplayHits  = 9
 	ReplayShare = 0.25
 )
 
-const grids = 3
+const (
+	grids = 3
+	// unevenGaps is how many different gaps between events a steady timer does not give.
+	unevenGaps  = 3
+	coarseCells = 10
+)
 
 // cells is how finely a shape is read, in cells to the chord, by the number of
 // points that it has between its ends. Coarse cells survive rounding to pixels;
@@ -40,23 +45,39 @@ func shape(s stroke.Stroke) []point {
 	return points
 }
 
-// Fingerprints returns those of a swipe. They come from its shape alone, so they
-// also survive mirroring, a new pace, and a new order of swipes.
+// Fingerprints returns those of a swipe. Three come from its shape alone, so they
+// also survive mirroring, a new pace, and a new order of swipes. Rounding to pixels
+// can wipe out a short flick's shape, so three more join its timing, if that is
+// uneven enough to tell swipes apart, to a coarser shape.
 func Fingerprints(s stroke.Stroke) []uint64 {
 	points := shape(s)
 	inner := min(len(points)-2, len(cells)-1)
 	if inner < 1 {
 		return nil
 	}
+	fingerprints := onGrids(binary.AppendVarint(nil, int64(len(points))), points, inner, cells[inner])
+	var timing []byte
+	gaps := map[int64]bool{}
+	for i, p := range s.Points[1:] {
+		gap := int64(math.Round(p.T - s.Points[i].T))
+		timing, gaps[gap] = binary.AppendVarint(timing, gap), true
+	}
+	if len(gaps) >= unevenGaps && inner >= 2 {
+		fingerprints = append(fingerprints, onGrids(timing, points, 2, coarseCells)...)
+	}
+	return fingerprints
+}
+
+func onGrids(prefix []byte, points []point, inner int, cells float64) []uint64 {
 	fingerprints := make([]uint64, grids)
 	for grid := range fingerprints {
 		// A value on the edge of one grid's cell is well inside the others'.
 		offset := (float64(grid) + 0.37) / grids
-		data := binary.AppendVarint(append(make([]byte, 0, 64), byte(grid)), int64(len(points)))
+		data := append(append(make([]byte, 0, 64), byte(grid)), prefix...)
 		for i := range inner {
 			p := points[(i+1)*(len(points)-1)/(inner+1)]
-			data = binary.AppendVarint(data, int64(math.Floor(p.along*cells[inner]+offset)))
-			data = binary.AppendVarint(data, int64(math.Abs(p.across)*cells[inner]+offset))
+			data = binary.AppendVarint(data, int64(math.Floor(p.along*cells+offset)))
+			data = binary.AppendVarint(data, int64(math.Abs(p.across)*cells+offset))
 		}
 		hash := fnv.New64a()
 		hash.Write(data)

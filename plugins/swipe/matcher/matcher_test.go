@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/tacit-auth/tacit/plugins/mouse/blob"
+	"github.com/tacit-auth/tacit/plugins/internal/blob"
 	"github.com/tacit-auth/tacit/plugins/swipe/habit"
 	"github.com/tacit-auth/tacit/plugins/swipe/network"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tacit-auth/tacit/plugins/mouse/blob"
+	"github.com/tacit-auth/tacit/plugins/internal/blob"
 	"github.com/tacit-auth/tacit/plugins/swipe/backend"
 	"github.com/tacit-auth/tacit/plugins/swipe/habit"
 	"github.com/tacit-auth/tacit/plugins/swipe/network"
