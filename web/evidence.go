@@ -13,6 +13,8 @@ import (
 //	mouse:  t, action, x, y, button
 //	touch:  t, action, x, y, pressure, area, width, height
 //	motion: t, sensor, x, y, z
+//
+// Keys and a plugin's own events are objects, with the fields of their types.
 type evidence sdk.Events
 
 // rows has pointers because JSON.stringify writes NaN and infinity as null, which
@@ -20,9 +22,21 @@ type evidence sdk.Events
 type rows [][]*float64
 
 func (e *evidence) UnmarshalJSON(body []byte) error {
-	var sent struct{ Mouse, Touch, Motion rows }
+	var sent struct {
+		Mouse, Touch, Motion rows
+		Key                  []sdk.KeyEvent
+		Opaque               []struct {
+			T      float64
+			Source sdk.Source
+			Data   string
+		}
+	}
 	if err := decode(body, &sent); err != nil {
 		return err
+	}
+	e.Key = sent.Key
+	for _, o := range sent.Opaque {
+		e.Opaque = append(e.Opaque, sdk.OpaqueEvent{T: o.T, Source: o.Source, Data: []byte(o.Data)})
 	}
 	var err error
 	if e.Mouse, err = readRows(sent.Mouse, sdk.Mouse, 5, func(n []float64) sdk.MouseEvent {

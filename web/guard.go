@@ -10,7 +10,7 @@ import (
 
 const (
 	formlessPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
-		"connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+		"connect-src 'self'; frame-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 	contentPolicy = formlessPolicy + "; form-action 'self'"
 )
 

@@ -63,6 +63,7 @@ func (s *Site) Register(mux *http.ServeMux, admit func(http.Handler) http.Handle
 		w.Header().Set("Cache-Control", "max-age=3600")
 		http.ServeFileFS(w, r, files, "static/tacit.js")
 	})
+	mux.Handle(taskPattern, taskPages(s.Enrolments.Profiles.Plugins))
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { Render(w, s.Log, http.StatusOK, homePage, nil) })
 	mux.Handle("GET /enrol", admit(s.beginOwn(challenge.Teach)))
 	mux.Handle("GET /account", admit(s.beginOwn(challenge.Manage)))

@@ -62,7 +62,11 @@ func auditLine(r audit.Record) string {
 			fmt.Fprintf(&line, " carried=%+.1f", b.Carried)
 		}
 		for _, part := range b.Parts {
-			fmt.Fprintf(&line, " %s=%q", part.Plugin, strings.Join(append([]string{fmt.Sprintf("%s, %+.1f", part.Status, part.Ratio)}, part.Reasons...), "; "))
+			say := fmt.Sprintf("%s, %+.1f, adds %+.1f", part.Status, part.Ratio, part.Added)
+			if part.Shadow {
+				say = fmt.Sprintf("%s, %+.1f, in shadow", part.Status, part.Ratio)
+			}
+			fmt.Fprintf(&line, " %s=%q", part.Plugin, strings.Join(append([]string{say}, part.Reasons...), "; "))
 		}
 	}
 	q := r.Request

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/audit"
@@ -220,7 +221,23 @@ func (v *visit) source() (store.Source, error) {
 	return v.tx.Source(v.user.ID, v.Device, v.Kind)
 }
 
-func (v *visit) plugins() []scoring.Plugin { return v.Profiles.Heeded(v.Kind, v.Rule) }
+func (v *visit) plugins() []scoring.Plugin {
+	return slices.DeleteFunc(v.Profiles.Asking(v.Kind), func(p scoring.Plugin) bool { return !v.Rule.Heeds(p.Description().Name) })
+}
+
+// enrolled returns those of the plugins that have a profile on a source.
+func (v *visit) enrolled(source store.Source) (plugins []scoring.Plugin, err error) {
+	for _, plugin := range v.plugins() {
+		profiles, err := profile.Complete(v.tx, source, plugin.Description().Name)
+		if err != nil {
+			return nil, err
+		}
+		if len(profiles) > 0 {
+			plugins = append(plugins, plugin)
+		}
+	}
+	return plugins, nil
+}
 
 func (v *visit) panel() (profile.Panel, error) {
 	source, err := v.source()

@@ -30,7 +30,7 @@ func (c *Challenges) Submit(ctx context.Context, token string, caller pairing.Ca
 	return c.look(ctx, token, caller, events, false)
 }
 
-// Finish ends a try whose time is up.
+// Finish ends a task whose time is up. Like Submit, it may return the next one.
 func (c *Challenges) Finish(ctx context.Context, token string, caller pairing.Caller) (View, error) {
 	return c.look(ctx, token, caller, sdk.Events{}, true)
 }
@@ -41,38 +41,39 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 	var t try
 	var p profile.Panel
 	var kind sdk.CaptureKind
+	var stage task.Stage
 	var elapsed time.Duration
 	if err := c.transact(ctx, c.Store.Read, token, caller, func(v *visit) (err error) {
 		if err := v.expect(caller, Task); err != nil {
 			return err
 		}
-		t, kind, elapsed = *v.Try, v.Kind, v.tx.Now.Sub(v.Try.Shown)
+		t, kind, stage, elapsed = *v.Try, v.Kind, v.stage(), v.tx.Now.Sub(v.Try.Shown)
 		p, err = v.panel()
 		return err
 	}); err != nil {
 		return View{}, err
 	}
 
+	if p.Basis != t.Basis || p.Outdated || stage.Plugins == nil {
+		return c.update(ctx, token, caller, func(v *visit) error {
+			v.Try.Fused.Outcome = fusion.Unavailable
+			return v.endTry("a profile changed during the try")
+		})
+	}
 	if !last {
 		var err error
-		if t.Stream, err = t.Stream.Extend(kind, events, maxEvents); err != nil {
+		if t.Stream, err = stage.Extend(t.Stream, kind, events, maxEvents); err != nil {
 			return View{}, err
 		}
 		if t.Stream.EndMs() > float64((elapsed + clockSlack).Milliseconds()) {
 			return View{}, refusal.New("The evidence spans more time than has passed.")
 		}
 	}
-	if elapsed > scoring.TimeLimit+transit {
+	if elapsed > t.Limit+transit {
 		return c.update(ctx, token, caller, func(v *visit) error { return v.endTry("the time was up") })
 	}
-	if p.Basis != t.Basis || p.Outdated {
-		return c.update(ctx, token, caller, func(v *visit) error {
-			v.Try.Fused.Outcome = fusion.Unavailable
-			return v.endTry("a profile changed during the try")
-		})
-	}
 
-	if limit := float64(scoring.TimeLimit.Milliseconds()); t.Stream.EndMs() > limit {
+	if limit := float64(t.Limit.Milliseconds()); t.Stream.EndMs() > limit {
 		events, last = task.Until(events, limit), true
 	}
 	encoded, err := events.MarshalBinary()
@@ -80,16 +81,32 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 		return View{}, err
 	}
 	before := t.Progress
-	t.Events = append(t.Events, encoded...)
+	if t.Events == nil {
+		t.Events = map[string][]byte{}
+	}
+	t.Events[stage.Name] = append(t.Events[stage.Name], encoded...)
+	for i, judge := range p.Judges {
+		p.Judges[i].Idle = task.Of(judge.Plugin) != stage.Name
+	}
 	t.Progress = scoring.Look(ctx, p.Judges, before, scoring.Piece{CaptureKind: kind, Task: &t.Task, Events: events, Last: last})
 
-	return c.update(ctx, token, caller, func(v *visit) error {
+	var next *task.Shown
+	view, err := c.update(ctx, token, caller, func(v *visit) error {
 		v.Try = &t
 		if err := v.rememberFingerprints(before); err != nil {
 			return err
 		}
-		return v.judge(last)
+		if err := v.judge(last && len(t.Stages) == 1); err != nil {
+			return err
+		}
+		if last && t.running() {
+			t.Stages = t.Stages[1:]
+			next = v.showStage()
+		}
+		return nil
 	})
+	view.Task = next
+	return view, err
 }
 
 // rememberFingerprints stores those that the last look found, so that not even
@@ -116,7 +133,7 @@ func (v *visit) judge(last bool) error {
 		return err
 	}
 	rates := v.Rule.Rates()
-	t.Fused = fusion.Fuse(scoring.Parts(t.Progress), debt(tries, t.ID), rates)
+	t.Fused = fusion.Fuse(scoring.Parts(t.Progress), debt(tries, t.ID), rates).Require(v.Rule.Require)
 	if t.Fused.Outcome != fusion.Unavailable {
 		if err := v.tx.SaveTry(store.Try{ID: t.ID, SourceID: t.SourceID, Debt: t.Fused.Debt}); err != nil {
 			return err
@@ -125,5 +142,5 @@ func (v *visit) judge(last bool) error {
 	if t.Fused.Outcome == fusion.Unsure && !last {
 		return nil
 	}
-	return v.endTry(fmt.Sprintf("after %.0f s; a match needs %.1f and a mismatch %.1f", t.Stream.EndMs()/1000, rates.MatchAt(), rates.MismatchAt()))
+	return v.endTry(fmt.Sprintf("after %.0f s; a match needs %.1f and a mismatch %.1f", (t.EarlierMs+t.Stream.EndMs())/1000, rates.MatchAt(), rates.MismatchAt()))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/selfservice"
 	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
@@ -163,19 +164,19 @@ func (v *visit) openNext(teach bool) (err error) {
 // mismatch teaches nothing, even when a code follows it: the owner may only
 // have taken the mouse back.
 func (c *Challenges) learn(ctx context.Context, t *try, p profile.Panel, now time.Time) error {
-	var events sdk.Events
-	if err := events.UnmarshalBinary(t.Events); err != nil {
-		return err
-	}
+	var errs []error
 	for i, progress := range t.Progress {
 		if progress.Part.Status != fusion.Scored {
 			continue
 		}
-		if err := c.Profiles.Learn(ctx, p.Judges[i].Plugin, p.Profiles[i][progress.Best], events, now); err != nil {
+		var events sdk.Events
+		plugin := p.Judges[i].Plugin
+		if err := events.UnmarshalBinary(t.Events[task.Of(plugin)]); err != nil {
 			return err
 		}
+		errs = append(errs, c.Profiles.Learn(ctx, plugin, p.Profiles[i][progress.Best], events, now))
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 // checkCode returns the kind of factor that passed. If none did, it sets the problem.

@@ -2,6 +2,7 @@ package challenge
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/fusion"
@@ -36,7 +37,7 @@ var obstacles = map[Why]struct {
 	reason  string
 }{
 	Unpaired:    {fusion.Unenrolled, "this browser is not paired"},
-	Unenrolled:  {fusion.Unenrolled, "this browser has no profile"},
+	Unenrolled:  {fusion.Unenrolled, "this browser has no profile, or lacks one that policy requires"},
 	Alarmed:     {fusion.Mismatch, "free use raised an alarm, which only a fallback factor clears"},
 	NoTries:     {fusion.Unsure, "no tries are left, or the negative evidence of earlier ones rules out a match"},
 	CodesOnly:   {fusion.Unavailable, "no plugin that policy heeds reads this kind of input"},
@@ -62,20 +63,22 @@ func (v *visit) obstacle() (Why, error) {
 	if len(v.plugins()) == 0 {
 		return CodesOnly, nil
 	}
-	enrolled := 0
-	for _, plugin := range v.plugins() {
-		profiles, err := profile.Complete(v.tx, source, plugin.Description().Name)
-		if err != nil {
-			return "", err
-		}
-		enrolled += min(len(profiles), 1)
+	plugins, err := v.enrolled(source)
+	if err != nil {
+		return "", err
 	}
-	if enrolled == 0 {
+	var deciders []string
+	for _, plugin := range plugins {
+		if !scoring.TuningOf(plugin).Shadow {
+			deciders = append(deciders, plugin.Description().Name)
+		}
+	}
+	if deciders == nil || slices.ContainsFunc(v.Rule.Require, func(name string) bool { return !slices.Contains(deciders, name) }) {
 		return Unenrolled, nil
 	}
 	tries, err := v.tx.Tries(v.user.ID)
 	rates := v.Rule.Rates()
-	if len(tries) >= scoring.Tries || float64(enrolled)*rates.Cap()+debt(tries, "") < rates.MatchAt() {
+	if len(tries) >= scoring.Tries || float64(len(deciders))*rates.Cap()+debt(tries, "") < rates.MatchAt() {
 		return NoTries, err
 	}
 	return "", err

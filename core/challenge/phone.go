@@ -18,7 +18,7 @@ func (v *visit) offersPhone() bool {
 	if v.Purpose == Approve || v.Purpose == SignIn && slices.Contains([]Why{Unpaired, Alarmed, Strong}, v.Why) {
 		return false
 	}
-	return v.Phones && v.Kind != sdk.Touchscreen && len(v.Profiles.For(sdk.Touchscreen)) > 0 && v.Purpose != Manage
+	return v.Phones && v.Kind != sdk.Touchscreen && len(v.Profiles.Asking(sdk.Touchscreen)) > 0 && v.Purpose != Manage
 }
 
 // HandOver returns, in the view, the path of a page for the person's phone.

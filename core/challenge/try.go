@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/audit"
@@ -20,20 +21,26 @@ import (
 // steps is more than anyone clicks or swipes within the time limit.
 const steps = 120
 
-// try is one showing of the task.
+// try is one showing of the tasks.
 type try struct {
-	ID       string    `json:"id"`
-	SourceID string    `json:"source_id"`
-	Shown    time.Time `json:"shown"`
-	Ended    bool      `json:"ended"`
-	Task     sdk.Task  `json:"task"`
+	ID       string `json:"id"`
+	SourceID string `json:"source_id"`
+	Ended    bool   `json:"ended"`
+	// Stages names the task that is being answered, and those to come. Each has Limit.
+	Stages []string      `json:"stages"`
+	Limit  time.Duration `json:"limit"`
+	Area   task.Area     `json:"area"`
+	// Shown, Task and Stream are the first stage's, and EarlierMs is what those before it took.
+	Shown     time.Time   `json:"shown"`
+	Task      sdk.Task    `json:"task"`
+	Stream    task.Stream `json:"stream"`
+	EarlierMs float64     `json:"earlier_ms"`
 	// Basis names the profiles that it is scored against, as they were when it began.
 	Basis    string             `json:"basis"`
-	Stream   task.Stream        `json:"stream"`
 	Progress []scoring.Progress `json:"progress"`
 	Fused    fusion.Fused       `json:"fused"`
-	// Events are kept, encoded, for as long as a fallback factor could vouch for them.
-	Events []byte `json:"events,omitempty"`
+	// Events are kept, encoded and by stage, for as long as a fallback factor could vouch for them.
+	Events map[string][]byte `json:"events,omitempty"`
 }
 
 func (t *try) running() bool { return t != nil && !t.Ended }
@@ -66,7 +73,7 @@ func (c *Challenges) Start(ctx context.Context, token string, caller pairing.Cal
 		if err := v.assess(); err != nil || v.Why != "" {
 			return err
 		}
-		v.Try = &try{ID: store.NewID(), SourceID: source.ID, Shown: v.tx.Now, Fused: fusion.Fused{Outcome: fusion.Unsure}}
+		v.Try = &try{ID: store.NewID(), SourceID: source.ID, Area: area, Fused: fusion.Fused{Outcome: fusion.Unsure}}
 		p, err := v.panel()
 		if err != nil {
 			return err
@@ -75,8 +82,13 @@ func (c *Challenges) Start(ctx context.Context, token string, caller pairing.Cal
 			v.Try.Fused.Outcome = fusion.Unavailable
 			return v.endTry(fmt.Sprintf("a profile could not be rebuilt: %v", outage))
 		}
-		v.Try.Task, v.Try.Basis = c.Tasks(task.For(v.Kind), area, steps), p.Basis
-		shown = &task.Shown{Task: v.Try.Task, LimitMs: scoring.TimeLimit.Milliseconds()}
+		plugins, err := v.enrolled(source)
+		if err != nil {
+			return err
+		}
+		v.Try.Basis = p.Basis
+		v.Try.Stages, v.Try.Limit = task.Plan(plugins, v.Rule.Require)
+		shown = v.showStage()
 		if err := v.tx.SaveTry(store.Try{ID: v.Try.ID, SourceID: source.ID}); err != nil {
 			return err
 		}
@@ -84,6 +96,24 @@ func (c *Challenges) Start(ctx context.Context, token string, caller pairing.Cal
 	})
 	view.Task = shown
 	return view, err
+}
+
+// stage returns the task that is being answered. It has no plugins if the server has lost them since.
+func (v *visit) stage() task.Stage {
+	for _, stage := range task.Stages(v.plugins()) {
+		if slices.Index(v.Try.Stages, stage.Name) == 0 {
+			return stage
+		}
+	}
+	return task.Stage{}
+}
+
+// showStage starts the clock of the first stage that is left.
+func (v *visit) showStage() *task.Shown {
+	t := v.Try
+	shown := v.stage().Show(v.Tasks, t.Area, steps, t.Limit)
+	t.Shown, t.Task, t.EarlierMs, t.Stream = v.tx.Now, shown.Task, t.EarlierMs+t.Stream.EndMs(), task.Stream{}
+	return shown
 }
 
 // abandonTry ends a running try on the evidence so far, which has not decided.

@@ -1,12 +1,14 @@
 package challenge
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
@@ -41,10 +43,10 @@ type View struct {
 	Why            Why       `json:"why,omitempty"`
 	Problem        string    `json:"problem,omitempty"`
 	// Retry says that another try is on offer.
-	Retry  bool            `json:"retry,omitempty"`
-	Kind   sdk.CaptureKind `json:"kind"`
-	Motion bool            `json:"motion,omitempty"`
-	Task   *task.Shown     `json:"task,omitempty"`
+	Retry bool            `json:"retry,omitempty"`
+	Kind  sdk.CaptureKind `json:"kind"`
+	task.Outline
+	Task *task.Shown `json:"task,omitempty"`
 	// Phone says that a phone can take over, and PhonePath where.
 	Phone     bool   `json:"phone,omitempty"`
 	PhonePath string `json:"-"`
@@ -86,7 +88,7 @@ func (v *visit) view() (View, error) {
 	view := View{
 		Screen: v.screen(), Nonce: v.ticket.Nonce, Purpose: v.Purpose, Request: v.Request, User: v.user.Display(), Next: v.Next,
 		Why: v.Why, Problem: v.problem, Approval: factor.Display(v.Approval), Return: v.Return,
-		Kind: v.Kind, Motion: task.WantsMotion(v.plugins()), Phone: v.offersPhone(),
+		Kind: v.Kind, Phone: v.offersPhone(),
 	}
 	if view.Screen == Identify {
 		users, err := v.pairedUsers()
@@ -99,6 +101,15 @@ func (v *visit) view() (View, error) {
 	}
 	var err error
 	if view.Offers, err = v.FallbacksFor(v.tx, v.user.ID, v.Demand); err != nil {
+		return view, err
+	}
+	if source, err := v.source(); err == nil {
+		plugins, err := v.enrolled(source)
+		if err != nil {
+			return view, err
+		}
+		view.Outline = task.Outlined(plugins)
+	} else if !errors.Is(err, store.ErrNotFound) {
 		return view, err
 	}
 	if view.Screen == Code && v.Why == Unsure {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"net"
 	"net/netip"
 	"net/url"
@@ -21,6 +22,7 @@ const (
 
 var (
 	pluginName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,31}$`)
+	checksum   = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 	hostName   = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
 )
 
@@ -28,6 +30,9 @@ var (
 func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
+
+// IsPluginName reports whether a [plugins] table may have the name.
+func IsPluginName(name string) bool { return pluginName.MatchString(name) }
 
 // mistakes collects what is wrong with one part of a file.
 type mistakes struct {
@@ -106,8 +111,23 @@ func (c *Config) Proxies() (ranges []netip.Prefix) {
 func (c *Config) checkPlugins() []error {
 	m := mistakes{config: c, table: "plugins."}
 	for _, name := range slices.Sorted(maps.Keys(c.Plugins)) {
-		if !pluginName.MatchString(name) {
+		if !IsPluginName(name) {
 			m.add(name, "plugin name %q must be lower-case letters, digits and dashes", name)
+		}
+		p := c.Plugins[name]
+		for _, rule := range []struct {
+			key, must string
+			holds     bool
+		}{
+			{"sha256", "64 hexadecimal digits, as `tacit plugin list` prints them", checksum.MatchString(p.SHA256)},
+			{"memory_mib", "from 64 to 1048576", p.MemoryMiB >= 64 && p.MemoryMiB <= 1<<20},
+			{"scale", "a finite number above 0", p.Scale > 0 && !math.IsInf(p.Scale, 0)},
+			{"offset", "a finite number", math.Abs(p.Offset) <= math.MaxFloat64},
+			{"weight", "above 0 and at most 1\nhint: shadow = true gives a plugin no say", p.Weight > 0 && p.Weight <= 1},
+		} {
+			if key := name + "." + rule.key; c.lines[m.table+key] != 0 && !rule.holds {
+				m.add(key, "the %s of plugin %q must be %s", rule.key, name, rule.must)
+			}
 		}
 	}
 	return m.found
@@ -195,6 +215,11 @@ func (m *mistakes) checkDemands(rule policy.Rule) {
 	}
 	checkRate("false_accept", rule.FalseAccept)
 	checkRate("false_mismatch", rule.FalseMismatch)
+	for _, name := range rule.Require {
+		if p, ok := m.config.Plugins[name]; !ok || p.Shadow || !rule.Heeds(name) {
+			m.add("require", "policy %q requires plugin %q, which has no say in it\nhint: configure it, out of shadow, and list it among the rule's plugins", rule.Name, name)
+		}
+	}
 	for _, name := range rule.Plugins {
 		if _, ok := m.config.Plugins[name]; !ok {
 			m.add("plugins", "policy %q uses plugin %q, which is not configured\nhint: configured plugins are %s",

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tacit-auth/tacit/core/fusion"
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/supervisor"
@@ -62,6 +63,15 @@ type Config struct {
 type Plugin struct {
 	Path     string         `toml:"path"`
 	Settings map[string]any `toml:"settings"`
+
+	SHA256    string   `toml:"sha256"`
+	MemoryMiB int      `toml:"memory_mib"`
+	Read      []string `toml:"read"`
+
+	Scale  float64 `toml:"scale"`
+	Offset float64 `toml:"offset"`
+	Weight float64 `toml:"weight"`
+	Shadow bool    `toml:"shadow"`
 }
 
 // Load reads and checks a file. Its error lists all the mistakes that it can.
@@ -137,6 +147,9 @@ func (c *Config) fillIn() error {
 	}
 	for name, p := range c.Plugins {
 		p.Path = absolute(p.Path)
+		for i := range p.Read {
+			p.Read[i] = absolute(p.Read[i])
+		}
 		c.Plugins[name] = p
 	}
 	c.Upstream.fillIn()
@@ -146,7 +159,7 @@ func (c *Config) fillIn() error {
 		rule.Name = cmp.Or(rule.Name, fmt.Sprintf("rule %d", i+1))
 		rule.Mode = policy.Mode(strings.ToLower(string(rule.Mode)))
 		// Tacit's own names are lower case, and libpam makes service names so.
-		for _, names := range [][]string{rule.Services, rule.Users, rule.Groups, rule.Plugins} {
+		for _, names := range [][]string{rule.Services, rule.Users, rule.Groups, rule.Plugins, rule.Require} {
 			for j := range names {
 				names[j] = strings.ToLower(names[j])
 			}
@@ -164,7 +177,12 @@ func (c *Config) Store() store.Options {
 func (c *Config) PluginSpecs() []supervisor.Spec {
 	var specs []supervisor.Spec
 	for _, name := range slices.Sorted(maps.Keys(c.Plugins)) {
-		specs = append(specs, supervisor.Spec{Name: name, Path: c.Plugins[name].Path, Settings: c.Plugins[name].Settings})
+		p := c.Plugins[name]
+		specs = append(specs, supervisor.Spec{
+			Name: name, Path: p.Path, Settings: p.Settings, SHA256: p.SHA256, MemoryMiB: p.MemoryMiB, Read: p.Read,
+			Hidden: []string{c.Data, c.KeyFile, c.TLSKey, c.file},
+			Tuning: &fusion.Tuning{Scale: p.Scale, Offset: p.Offset, Weight: p.Weight, Shadow: p.Shadow},
+		})
 	}
 	return specs
 }

@@ -169,6 +169,8 @@ func describe(t reflect.Type) string {
 		return "text in quotes"
 	case t.Kind() == reflect.Bool:
 		return "true or false, without quotes"
+	case t.Kind() == reflect.Int:
+		return "a whole number without quotes"
 	case t.Kind() == reflect.Float64:
 		return "a number without quotes, such as 0.01"
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.String:

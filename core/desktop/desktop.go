@@ -162,7 +162,8 @@ func (v *Visit) StandsIn(rule policy.Rule) (reason string, err error) {
 	}
 	// Trust was judged under the desktop's rule, which must be at least as strict.
 	heeded := rule.Plugins == nil || v.rule.Plugins != nil && !slices.ContainsFunc(v.rule.Plugins, func(p string) bool { return !rule.Heeds(p) })
-	if !trusted || !heeded || rule.FalseAccept < v.rule.FalseAccept {
+	lacks := slices.ContainsFunc(rule.Require, func(p string) bool { return !slices.Contains(v.rule.Require, p) })
+	if !trusted || !heeded || lacks || rule.FalseAccept < v.rule.FalseAccept {
 		return "", nil
 	}
 	if tries, err := v.tx.Tries(v.User.ID); err != nil || len(tries) >= scoring.Tries {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/tacit-auth/tacit/core/fusion"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
@@ -15,8 +16,10 @@ const EnrolGestures = 4
 // Plugin is a modality whose answers a test dictates. Each gesture is one Up
 // event, whose X adds to the ratio and whose Y is its fingerprint. A template is
 // the list of the Ys that it was built from. In free use each piece with a gesture is a window.
+// With a page of its own, its gestures are motion events.
 type Plugin struct {
 	Name, Task, Model string
+	Tuned             fusion.Tuning
 	// Broken makes every call fail, as after a crash.
 	Broken atomic.Bool
 }
@@ -25,11 +28,18 @@ var errBroken = errors.New("the plugin has crashed")
 
 // Description implements scoring.Plugin.
 func (p *Plugin) Description() sdk.Description {
+	sources := []sdk.Source{sdk.Mouse, sdk.Touch}
+	if p.Task == sdk.TaskPage {
+		sources = []sdk.Source{sdk.Motion}
+	}
 	return sdk.Description{
 		Name: p.Name, ModelVersion: p.Model, Task: p.Task, EnrolEvidence: EnrolGestures, JudgeEvidence: 1, ReplayHits: 1,
-		Sources: []sdk.Source{sdk.Mouse, sdk.Touch}, CaptureKinds: []sdk.CaptureKind{sdk.BrowserCursor, sdk.Touchscreen},
+		Sources: sources, CaptureKinds: []sdk.CaptureKind{sdk.BrowserCursor, sdk.Touchscreen},
 	}
 }
+
+// Tuning is for scoring.TuningOf.
+func (p *Plugin) Tuning() fusion.Tuning { return p.Tuned }
 
 func gestures(events sdk.Events) (ratio float64, fingerprints []uint64) {
 	for _, e := range events.Mouse {
@@ -38,6 +48,9 @@ func gestures(events sdk.Events) (ratio float64, fingerprints []uint64) {
 		}
 	}
 	for _, e := range events.Touch {
+		ratio, fingerprints = ratio+e.X, append(fingerprints, uint64(e.Y))
+	}
+	for _, e := range events.Motion {
 		ratio, fingerprints = ratio+e.X, append(fingerprints, uint64(e.Y))
 	}
 	return ratio, fingerprints

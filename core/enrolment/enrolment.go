@@ -24,7 +24,7 @@ const (
 	windowLife = 30 * time.Minute
 
 	// ConsentVersion names the text of the consent screen, and changes with it.
-	ConsentVersion = "1"
+	ConsentVersion = "2"
 )
 
 // Enrolments runs the enrolments of all users.
@@ -68,6 +68,8 @@ type state struct {
 	RecoveryCodes []string    `json:"recovery_codes,omitempty"`
 	RecordingID   string      `json:"recording_id,omitempty"`
 	Stream        task.Stream `json:"stream"`
+	// Area is where the page shows the tasks.
+	Area task.Area `json:"area"`
 	// Done names the plugins that have their profile.
 	Done []string `json:"done,omitempty"`
 }
@@ -106,8 +108,8 @@ type View struct {
 	// Replaces says that finishing drops the oldest profile of this browser.
 	Replaces bool            `json:"replaces,omitempty"`
 	Kind     sdk.CaptureKind `json:"kind"`
-	Motion   bool            `json:"motion,omitempty"`
-	Task     *task.Shown     `json:"task,omitempty"`
+	task.Outline
+	Task *task.Shown `json:"task,omitempty"`
 }
 
 // Path is where the page for a token is.
@@ -134,6 +136,9 @@ func (e *Enrolments) Open(ctx context.Context, token string, caller pairing.Call
 				return errOtherBrowser
 			}
 			t.State = state{Terms: t.State.Terms, Device: caller.Device, Kind: kind, Unlinked: e.Upstream != "" && !t.State.Local}
+		}
+		if err := e.catchUp(tx, t); err != nil {
+			return err
 		}
 		var problem string
 		if t.State.Unlinked {
@@ -214,9 +219,9 @@ func (e *Enrolments) screen(s state) Screen {
 		return Factor
 	case len(s.RecoveryCodes) > 0:
 		return Recovery
-	case !s.Consents || len(e.Profiles.For(s.Kind)) == 0:
+	case !s.Consents || len(e.Profiles.Asking(s.Kind)) == 0:
 		return CodesOnly
-	case len(e.Profiles.Pending(s.Kind, s.Done)) > 0:
+	case len(e.pending(s)) > 0:
 		return Practice
 	default:
 		return Finished

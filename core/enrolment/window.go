@@ -7,6 +7,7 @@ import (
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
@@ -39,13 +40,47 @@ func keepOpen(tx *store.Tx, t *ticket) {
 	}
 }
 
+// pending returns the plugins that have yet to make a profile.
+func (e *Enrolments) pending(s state) []scoring.Plugin {
+	return slices.DeleteFunc(e.Profiles.Asking(s.Kind), func(p scoring.Plugin) bool { return slices.Contains(s.Done, p.Description().Name) })
+}
+
+// stage is the task to practise now. It may be called on the screen Practice alone.
+func (e *Enrolments) stage(s state) task.Stage { return task.Stages(e.pending(s))[0] }
+
+// catchUp limits a fresh window to the plugins that know nothing of the browser, if
+// others do. So a new plugin does not make anyone repeat the old tasks.
+func (e *Enrolments) catchUp(tx *store.Tx, t *ticket) error {
+	if t.State.Deadline.IsZero() || t.State.RecordingID != "" {
+		return nil
+	}
+	source, err := tx.Source(t.UserID, t.State.Device, t.State.Kind)
+	if err != nil {
+		return err
+	}
+	var known []string
+	plugins := e.Profiles.Asking(t.State.Kind)
+	for _, plugin := range plugins {
+		name := plugin.Description().Name
+		if profiles, err := profile.Complete(tx, source, name); err != nil {
+			return err
+		} else if len(profiles) > 0 {
+			known = append(known, name)
+		}
+	}
+	if len(known) < len(plugins) {
+		t.State.Done = known
+	}
+	return nil
+}
+
 func (e *Enrolments) showProgress(tx *store.Tx, t *ticket, view *View) error {
 	source, err := tx.Source(t.UserID, t.State.Device, t.State.Kind)
 	if err != nil {
 		return err
 	}
-	plugins := e.Profiles.For(t.State.Kind)
-	view.Motion = task.WantsMotion(plugins)
+	plugins := e.pending(t.State)
+	view.Outline = task.Outlined(plugins)
 	for _, plugin := range plugins {
 		profiles, err := profile.Complete(tx, source, plugin.Description().Name)
 		if err != nil {
@@ -53,7 +88,7 @@ func (e *Enrolments) showProgress(tx *store.Tx, t *ticket, view *View) error {
 		}
 		view.Replaces = view.Replaces || len(profiles) >= profile.MaxProfiles
 	}
-	view.Progress, err = e.Profiles.Progress(tx, source, t.State.Done)
+	view.Progress, err = e.Profiles.Progress(tx, source, e.stage(t.State).Plugins)
 	return err
 }
 
@@ -62,19 +97,25 @@ func (e *Enrolments) Start(ctx context.Context, token string, caller pairing.Cal
 	if err := area.Check(); err != nil {
 		return View{}, err
 	}
+	var shown *task.Shown
 	view, err := e.step(ctx, token, caller, Practice, func(tx *store.Tx, t *ticket) error {
-		t.State.RecordingID, t.State.Stream = store.NewID(), task.Stream{}
+		t.State.Area = area
+		shown = e.record(&t.State)
 		keepOpen(tx, t)
 		return nil
 	})
-	if err == nil {
-		view.Task = &task.Shown{Task: e.Tasks(task.For(view.Kind), area, steps)}
-	}
+	view.Task = shown
 	return view, err
 }
 
+// record begins a recording of the task that is due.
+func (e *Enrolments) record(s *state) *task.Shown {
+	s.RecordingID, s.Stream = store.NewID(), task.Stream{}
+	return e.stage(*s).Show(e.Tasks, s.Area, steps, 0)
+}
+
 // Submit adds events to the recording. What is stored outlasts the window, so a
-// later one continues from there.
+// later one continues from there. The view has a task when the next one is due.
 func (e *Enrolments) Submit(ctx context.Context, token string, caller pairing.Caller, events sdk.Events) (View, error) {
 	var before state
 	var source store.Source
@@ -92,18 +133,25 @@ func (e *Enrolments) Submit(ctx context.Context, token string, caller pairing.Ca
 	if before.RecordingID == "" {
 		return View{}, refusal.OutOfTurn
 	}
-	stream, err := before.Stream.Extend(before.Kind, events, maxEvents)
+	stage := e.stage(before)
+	stream, err := stage.Extend(before.Stream, before.Kind, events, maxEvents)
 	if err != nil {
 		return View{}, err
 	}
-	drafts, err := e.Profiles.Extend(ctx, source, before.Done, before.RecordingID, events)
+	drafts, err := e.Profiles.Teach(ctx, stage.Plugins, source, before.RecordingID, events)
 	if err != nil {
 		return View{}, err
 	}
-	return e.step(ctx, token, caller, Practice, func(tx *store.Tx, t *ticket) error {
+	var next *task.Shown
+	view, err := e.step(ctx, token, caller, Practice, func(tx *store.Tx, t *ticket) error {
 		done, err := profile.Keep(tx, drafts)
 		t.State.Stream, t.State.Done = stream, slices.Concat(t.State.Done, done)
+		if e.screen(t.State) == Practice && e.stage(t.State).Name != stage.Name {
+			next = e.record(&t.State)
+		}
 		keepOpen(tx, t)
 		return err
 	})
+	view.Task = next
+	return view, err
 }

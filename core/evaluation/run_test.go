@@ -165,7 +165,7 @@ func TestAFailureSpoilsItsOwnRowsAlone(t *testing.T) {
 func TestPluginsAreFusedEachWithItsSettings(t *testing.T) {
 	dir := folder(t, map[string]string{"t.csv": clicks(1, 1000, 2, 2)})
 	half := supervisor.Spec{Name: "half", Path: tally.Path, Settings: map[string]any{"weight": 0.5}}
-	if got := verdicts(evaluate(t, dir, Options{Plugins: []supervisor.Spec{half}}, "enrol,ada,owner.csv", "test,ada,t.csv")); got[0] != "match 6" {
+	if got := verdicts(evaluate(t, dir, Options{Plugins: []supervisor.Spec{half}}, "enrol,ada,owner.csv", "test,ada,t.csv")); got[0] != "unsure 3" { // the mean of 4 and 2: both read the mouse
 		t.Errorf("got %q", got)
 	}
 }

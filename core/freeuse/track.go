@@ -121,7 +121,7 @@ func (t *Track) Feed(ctx context.Context, p Piece) (r Result, err error) {
 	if t.Panel.Enrolled() {
 		heard := s.Stream.Listen(ctx, t.Panel.Judges, t.Source.CaptureKind, p.Events)
 		r.Alarm, r.Judged = s.Stream.Weigh(p.Rule, pace, heard), pace.Active
-		r.Trusted = s.Stream.Trusted(p.Rule, heard, p.AnyKind)
+		r.Trusted = s.Stream.Trusted(p.Rule, heard, p.AnyKind) && s.Stream.Meets(t.rule.Require, p.Rule, heard, p.AnyKind)
 	}
 	if r.Alarm != nil {
 		s.Lesson = lesson{} // The time before an alarm teaches nothing.

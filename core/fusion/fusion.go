@@ -66,12 +66,19 @@ type Part struct {
 	Ratio    float64  `json:"ratio"`
 	Evidence float64  `json:"evidence"`
 	Reasons  []string `json:"reasons,omitempty"`
+	// Sources are the events that the plugin reads.
+	Sources []string `json:"sources,omitempty"`
+	// Weight and Shadow are as in [Tuning].
+	Weight float64 `json:"weight,omitempty"`
+	Shadow bool    `json:"shadow,omitempty"`
+	// Added is what [Fuse] took into the sum.
+	Added float64 `json:"added"`
 }
 
 // Fused is the verdict on one try.
 type Fused struct {
 	Outcome Outcome `json:"outcome"`
-	// Ratio is the sum of the capped ratios of this try, and 0 without usable evidence.
+	// Ratio is the sum of what the parts added in this try, and 0 without usable evidence.
 	Ratio float64 `json:"ratio"`
 	// Carried is the negative evidence of earlier tries that counted too.
 	Carried float64 `json:"carried,omitempty"`
@@ -82,31 +89,33 @@ type Fused struct {
 
 // Fuse combines the plugins' parts with the debt carried from earlier tries. A
 // plugin with too little evidence adds nothing. One that failed is never counted
-// as neutral, and no plugin outvotes another's mismatch.
+// as neutral, and no plugin outvotes another's mismatch. One in shadow has no say.
 func Fuse(parts []Part, carried float64, rates Rates) Fused {
 	carried, parts = min(carried, 0), slices.Clone(parts)
 	for i, part := range parts {
 		if math.IsNaN(part.Ratio) || math.IsInf(part.Ratio, 0) {
-			parts[i] = Part{Plugin: part.Plugin, Status: Failed, Reasons: []string{"its ratio is not a finite number"}}
+			parts[i] = Part{Plugin: part.Plugin, Status: Failed, Shadow: part.Shadow, Reasons: []string{"its ratio is not a finite number"}}
 		}
 	}
 	fused := Fused{Carried: carried, Parts: parts}
 	has := func(s Status) bool {
-		return slices.ContainsFunc(parts, func(p Part) bool { return p.Status == s })
+		return slices.ContainsFunc(parts, func(p Part) bool { return p.Status == s && !p.Shadow })
 	}
 	vetoed := false
-	for _, part := range parts {
-		switch part.Status {
-		case Scored:
-			fused.Ratio += max(-rates.Cap(), min(part.Ratio, rates.Cap()))
-		case Uncalibrated:
-			fused.Ratio += max(-rates.Cap(), min(part.Ratio, 0))
-		default:
+	for i, share := range shares(parts) {
+		part, highest := &parts[i], rates.Cap()
+		if part.Added = 0; !part.counts() {
 			continue
 		}
+		if part.Status == Uncalibrated {
+			highest = 0
+		}
+		part.Added = share * max(-rates.Cap(), min(part.Ratio, highest))
+		fused.Ratio += part.Added
+		// Each doubt is kept whole, or a later try could leave the doubter out for free.
+		fused.Debt += min(part.Added, 0)
 		vetoed = vetoed || part.Ratio <= rates.MismatchAt()
 	}
-	fused.Debt = min(fused.Ratio, 0)
 	switch {
 	case has(Invalid):
 		fused.Outcome, fused.Ratio, fused.Debt = Mismatch, 0, min(fused.Debt, rates.MismatchAt())
@@ -122,4 +131,16 @@ func Fuse(parts []Part, carried float64, rates Rates) Fused {
 		fused.Outcome = Unsure
 	}
 	return fused
+}
+
+// Require withholds a match until each of the named plugins has judged, and leans
+// towards the owner.
+func (f Fused) Require(plugins []string) Fused {
+	for _, name := range plugins {
+		agrees := func(p Part) bool { return p.Plugin == name && p.Added > 0 }
+		if f.Outcome == Match && !slices.ContainsFunc(f.Parts, agrees) {
+			f.Outcome = Unsure
+		}
+	}
+	return f
 }

@@ -19,6 +19,10 @@ func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 
 func scored(ratio float64) Part { return Part{Status: Scored, Ratio: ratio} }
 
+func reading(ratio float64, sources ...string) Part {
+	return Part{Status: Scored, Ratio: ratio, Sources: sources}
+}
+
 func TestFuse(t *testing.T) {
 	for name, c := range map[string]struct {
 		parts       []Part
@@ -36,7 +40,7 @@ func TestFuse(t *testing.T) {
 		"doubts add":                           {parts: []Part{scored(-2), scored(-2)}, want: Mismatch, ratio: -4, debt: -4},
 		"a ratio is capped":                    {parts: []Part{scored(1e9)}, want: Match, ratio: capAt},
 		"and so is a debt":                     {parts: []Part{scored(-1e9)}, want: Mismatch, ratio: -capAt, debt: -capAt},
-		"nobody outvotes a mismatch":           {parts: []Part{scored(9), scored(-4)}, want: Mismatch, ratio: 5, debt: mismatchAt},
+		"nobody outvotes a mismatch":           {parts: []Part{scored(9), scored(-4)}, want: Mismatch, ratio: 5, debt: -4},
 		"too little evidence adds nothing":     {parts: []Part{{Status: TooLittle, Ratio: 9}}, want: Unsure},
 		"another plugin can still decide":      {parts: []Part{{Status: TooLittle, Ratio: -9}, {Status: NoProfile}, scored(5)}, want: Match, ratio: 5},
 		"an uncalibrated plugin never grants":  {parts: []Part{{Status: Uncalibrated, Ratio: 9}}, want: Unsure},
@@ -46,6 +50,14 @@ func TestFuse(t *testing.T) {
 		"a failure hides no mismatch":          {parts: []Part{{Status: Failed}, scored(-4)}, want: Mismatch, ratio: -4, debt: -4},
 		"a NaN is a failure":                   {parts: []Part{scored(math.NaN())}, want: Unavailable},
 		"and so is infinity":                   {parts: []Part{scored(math.Inf(1))}, want: Unavailable},
+		"a doubt is not netted off":            {parts: []Part{scored(-3), scored(5)}, want: Unsure, ratio: 2, debt: -3},
+		"a weight scales a ratio":              {parts: []Part{{Status: Scored, Ratio: 8, Weight: 0.5}}, want: Unsure, ratio: 4},
+		"but not its veto":                     {parts: []Part{{Status: Scored, Ratio: -4, Weight: 0.1}, scored(9)}, want: Mismatch, ratio: 8.6, debt: mismatchAt},
+		"the same events count once":           {parts: []Part{reading(3, "a"), reading(4, "a")}, want: Unsure, ratio: 3.5},
+		"also through a third plugin":          {parts: []Part{reading(3, "a"), reading(3, "b"), reading(3, "a", "b")}, want: Unsure, ratio: 3},
+		"other events add":                     {parts: []Part{reading(2, "a"), reading(4, "a"), reading(2, "b")}, want: Match, ratio: 5},
+		"a silent twin takes no share":         {parts: []Part{reading(5, "a"), {Status: NoProfile, Sources: []string{"a"}}}, want: Match, ratio: 5},
+		"a shadow alone is unenrolled":         {parts: []Part{{Status: Scored, Ratio: 9, Shadow: true}}, want: Unenrolled},
 		"a retry is not a fresh draw":          {parts: []Part{scored(5)}, carried: -1, want: Unsure, ratio: 5},
 		"one plugin can outweigh a failed try": {parts: []Part{scored(20)}, carried: mismatchAt, want: Match, ratio: capAt},
 		"old debt alone is no mismatch":        {parts: []Part{scored(-1)}, carried: -9, want: Unsure, ratio: -1, debt: -1},
@@ -60,8 +72,9 @@ func TestFuse(t *testing.T) {
 
 var anyParts = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Part {
 	return Part{
-		Status: rapid.SampledFrom([]Status{Scored, Scored, Scored, TooLittle, Uncalibrated, Invalid, NoProfile, Failed}).Draw(t, "status"),
-		Ratio:  float64(rapid.IntRange(-24, 24).Draw(t, "halves")) / 2,
+		Status:  rapid.SampledFrom([]Status{Scored, Scored, Scored, TooLittle, Uncalibrated, Invalid, NoProfile, Failed}).Draw(t, "status"),
+		Ratio:   float64(rapid.IntRange(-24, 24).Draw(t, "halves")) / 2,
+		Sources: rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 0, 2).Draw(t, "sources"),
 	}
 }), 0, 4)
 
@@ -95,6 +108,33 @@ func TestAMismatchAloneIsAMismatchInAnyCompany(t *testing.T) {
 				t.Fatalf("got %s with a debt of %v", got.Outcome, got.Debt)
 			}
 		})
+	}
+}
+
+func TestAShadowChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		parts, shadows := anyParts.Draw(t, "parts"), append(anyParts.Draw(t, "shadows"), scored(math.NaN()))
+		for i := range shadows {
+			shadows[i].Shadow = true
+		}
+		if a, b := Fuse(parts, 0, Default), Fuse(append(shadows, parts...), 0, Default); a.Outcome != b.Outcome || a.Ratio != b.Ratio || a.Debt != b.Debt {
+			t.Fatalf("%+v and %+v", a, b)
+		}
+	})
+}
+
+func TestARequiredPluginMustLeanTowardsTheOwner(t *testing.T) {
+	for _, c := range []struct {
+		keys Part
+		want Outcome
+	}{
+		{scored(0.1), Match}, {scored(-0.1), Unsure}, {scored(-4), Mismatch}, {Part{Status: NoProfile}, Unsure},
+		{Part{Status: TooLittle, Ratio: 9}, Unsure}, {Part{Status: Scored, Ratio: 9, Shadow: true}, Unsure},
+	} {
+		c.keys.Plugin = "keys"
+		if got := Fuse([]Part{scored(9), c.keys}, 0, Default).Require([]string{"keys"}); got.Outcome != c.want {
+			t.Errorf("%+v: got %s", c.keys, got.Outcome)
+		}
 	}
 }
 

@@ -72,7 +72,7 @@ func (s *Stream) Weigh(rule Rule, pace Pace, heard []Heard) (alarm *fusion.Fused
 			}
 		}
 	}
-	if alarm != nil || slices.ContainsFunc(heard, Heard.broken) {
+	if alarm != nil || slices.ContainsFunc(heard, func(h Heard) bool { return h.broken() && !h.Part.Shadow }) {
 		s.Break()
 	}
 	return alarm
@@ -96,4 +96,15 @@ func (s *Stream) Trusted(rule Rule, heard []Heard, anyKind bool) (trusted bool) 
 		trusted = trusted || counts && s.Tests[i].Trusted(rule)
 	}
 	return trusted
+}
+
+// Meets reports whether each of the required plugins trusts by itself.
+func (s *Stream) Meets(required []string, rule Rule, heard []Heard, anyKind bool) bool {
+	for _, name := range required {
+		i := slices.IndexFunc(heard, func(h Heard) bool { return h.Part.Plugin == name })
+		if i < 0 || !(&Stream{Tests: s.Tests[i:]}).Trusted(rule, heard[i:i+1], anyKind) {
+			return false
+		}
+	}
+	return true
 }

@@ -43,7 +43,9 @@ type Rule struct {
 	// ACR names the least class for a client, whatever it asks for.
 	ACR string `toml:"acr"`
 	// Plugins are those whose evidence counts: all if nil, and none if empty.
-	Plugins       []string `toml:"plugins"`
+	Plugins []string `toml:"plugins"`
+	// Require lists plugins without whose agreement there is no match.
+	Require       []string `toml:"require"`
 	FalseAccept   float64  `toml:"false_accept"`
 	FalseMismatch float64  `toml:"false_mismatch"`
 

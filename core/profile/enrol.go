@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -42,11 +43,11 @@ func unfinished(tx *store.Tx, source store.Source, plugin string) (store.Profile
 	return store.Profile{ID: store.NewID(), Source: source, Plugin: plugin}, err
 }
 
-// Progress says how far the enrolment on a source has come, from 0 to 1. The
-// plugins named in done have their profile already.
-func (k *Keeper) Progress(tx *store.Tx, source store.Source, done []string) (float64, error) {
+// Progress says how far the slowest of some plugins has come with its enrolment
+// on a source, from 0 to 1.
+func (k *Keeper) Progress(tx *store.Tx, source store.Source, plugins []scoring.Plugin) (float64, error) {
 	progress := 1.0
-	for _, plugin := range k.Pending(source.CaptureKind, done) {
+	for _, plugin := range plugins {
 		p, err := unfinished(tx, source, plugin.Description().Name)
 		if err != nil {
 			return 0, err
@@ -75,8 +76,15 @@ func (k *Keeper) Pending(kind sdk.CaptureKind, done []string) []scoring.Plugin {
 // done. Events with the same recording id form one recording. Nothing is stored
 // until the drafts are given to [Keep].
 func (k *Keeper) Extend(ctx context.Context, source store.Source, done []string, recordingID string, events sdk.Events) ([]Draft, error) {
+	return k.Teach(ctx, k.Pending(source.CaptureKind, done), source, recordingID, events)
+}
+
+// Teach is [Keeper.Extend] for the given plugins. One that fails holds up no
+// other: its failure is an error only when none has learnt.
+func (k *Keeper) Teach(ctx context.Context, plugins []scoring.Plugin, source store.Source, recordingID string, events sdk.Events) ([]Draft, error) {
 	var drafts []Draft
-	for _, plugin := range k.Pending(source.CaptureKind, done) {
+	var outage error
+	for _, plugin := range plugins {
 		description := plugin.Description()
 		encoded, err := events.Only(description.Sources).MarshalBinary()
 		if err != nil {
@@ -98,10 +106,16 @@ func (k *Keeper) Extend(ctx context.Context, source store.Source, done []string,
 			recordings = append(recordings, store.Recording{ID: recordingID, Events: encoded})
 		}
 		draft, err := build(ctx, plugin, p, newest(recordings), needed(description, source))
-		if err != nil {
+		if errors.Is(err, ErrUnavailable) {
+			outage = err
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		drafts = append(drafts, draft)
+	}
+	if drafts == nil {
+		return nil, outage
 	}
 	return drafts, nil
 }

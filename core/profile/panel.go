@@ -35,6 +35,9 @@ func NewPanel(tx *store.Tx, source store.Source, plugins []scoring.Plugin, seen 
 		if err != nil {
 			return p, err
 		}
+		if scoring.TuningOf(plugin).Shadow { // Its outdated profiles hold nobody up.
+			profiles = slices.DeleteFunc(profiles, func(one store.Profile) bool { return one.ModelVersion != description.ModelVersion })
+		}
 		judge := scoring.Judge{Plugin: plugin, Seen: func(ctx context.Context, fingerprints []uint64) (int, error) {
 			return seen(ctx, description.Name, fingerprints)
 		}}

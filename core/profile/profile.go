@@ -27,7 +27,11 @@ type Keeper struct {
 	Down []string
 }
 
-// For returns the plugins that judge the task of a capture kind.
+// Asking returns the plugins that have a task for a capture kind: those of
+// [Keeper.For], and then those that bring a page.
+func (k *Keeper) Asking(kind sdk.CaptureKind) []scoring.Plugin { return task.Asking(k.Plugins, kind) }
+
+// For returns the plugins that judge the built-in task of a capture kind, and its free use.
 func (k *Keeper) For(kind sdk.CaptureKind) []scoring.Plugin {
 	return slices.DeleteFunc(slices.Clone(k.Plugins), func(p scoring.Plugin) bool { return p.Description().Task != task.For(kind) })
 }
@@ -96,7 +100,7 @@ func Complete(tx *store.Tx, source store.Source, plugin string) ([]store.Profile
 // Refresh rebuilds those of a source's profiles that were made by another model
 // version, so that an upgrade makes nobody enrol again.
 func (k *Keeper) Refresh(ctx context.Context, source store.Source) error {
-	for _, plugin := range k.For(source.CaptureKind) {
+	for _, plugin := range k.Asking(source.CaptureKind) {
 		description := plugin.Description()
 		var profiles []store.Profile
 		if err := k.Store.Read(ctx, func(tx *store.Tx) (err error) {
@@ -110,7 +114,7 @@ func (k *Keeper) Refresh(ctx context.Context, source store.Source) error {
 				continue
 			}
 			reason := fmt.Sprintf("rebuilt from its recordings for model %s", description.ModelVersion)
-			if err := k.revise(ctx, plugin, p, audit.Rebuilt, reason, nil); err != nil {
+			if err := k.revise(ctx, plugin, p, audit.Rebuilt, reason, nil); err != nil && !scoring.TuningOf(plugin).Shadow {
 				return err
 			}
 		}

@@ -3,6 +3,7 @@
 package scoring
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -21,6 +22,8 @@ const (
 	TimeLimit = 30 * time.Second
 	// Tries is how many tasks a user is shown before only a fallback factor works.
 	Tries = 3
+	// shadowPatience keeps a plugin without a say from using up the others' time.
+	shadowPatience = time.Second
 )
 
 // Plugin is a running modality. Its answers hold finite numbers only.
@@ -28,6 +31,14 @@ type Plugin interface {
 	Description() sdk.Description
 	Enrol(ctx context.Context, req sdk.EnrolRequest) (sdk.Enrolment, error)
 	Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, error)
+}
+
+// TuningOf returns how a plugin's ratios count. Those of one without a tuning count as they come.
+func TuningOf(plugin Plugin) (tuning fusion.Tuning) {
+	if tuned, ok := plugin.(interface{ Tuning() fusion.Tuning }); ok {
+		tuning = tuned.Tuning()
+	}
+	return tuning
 }
 
 // Judge is a plugin with what it knows of the owner on one source.
@@ -38,6 +49,8 @@ type Judge struct {
 	Templates [][]byte
 	// Seen counts how many of the fingerprints were known before this stream began.
 	Seen func(ctx context.Context, fingerprints []uint64) (int, error)
+	// Idle says that the piece answers another plugin's task.
+	Idle bool
 }
 
 // Piece is the next part of a stream.
@@ -59,7 +72,8 @@ type Progress struct {
 	// Best is the index of the template that fits best.
 	Best int         `json:"best"`
 	Part fusion.Part `json:"part"`
-	// Windows are those that the last piece finished, against that template.
+	// Windows are those that the last piece finished, against that template. A
+	// plugin in shadow has none.
 	Windows []sdk.Window `json:"-"`
 }
 
@@ -80,7 +94,7 @@ func Look(ctx context.Context, judges []Judge, before []Progress, piece Piece) [
 				next = after[i]
 				next.Part.Status, next.Part.Reasons = fusion.Failed, []string{err.Error()}
 			}
-			next.Part.Plugin = judge.Plugin.Description().Name
+			judge.sign(&next.Part)
 			after[i] = next
 		})
 	}
@@ -97,11 +111,29 @@ func Parts(progress []Progress) []fusion.Part {
 	return parts
 }
 
+// sign adds to a part what fusion must know of its plugin.
+func (j Judge) sign(part *fusion.Part) {
+	description, tuning := j.Plugin.Description(), TuningOf(j.Plugin)
+	part.Plugin, part.Weight, part.Shadow, part.Sources = description.Name, tuning.Weight, tuning.Shadow, nil
+	for _, source := range description.Sources {
+		part.Sources = append(part.Sources, string(source))
+	}
+}
+
 func (j Judge) look(ctx context.Context, before Progress, piece Piece) (Progress, error) {
 	if len(j.Templates) == 0 {
 		return Progress{Part: fusion.Part{Status: fusion.NoProfile}}, nil
 	}
-	description := j.Plugin.Description()
+	if j.Idle {
+		before.Part.Status, before.Windows = cmp.Or(before.Part.Status, fusion.TooLittle), nil
+		return before, nil
+	}
+	description, tuning := j.Plugin.Description(), TuningOf(j.Plugin)
+	if tuning.Shadow {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, shadowPatience)
+		defer cancel()
+	}
 	after := Progress{States: make([][]byte, len(j.Templates))}
 	copy(after.States, before.States)
 	scores := make([]sdk.Score, len(j.Templates))
@@ -113,10 +145,16 @@ func (j Judge) look(ctx context.Context, before Progress, piece Piece) (Progress
 		if err != nil {
 			return Progress{}, err
 		}
+		score.Ratio = tuning.Apply(score.Ratio)
+		for w := range score.Windows {
+			score.Windows[w].Ratio = tuning.Apply(score.Windows[w].Ratio)
+		}
 		scores[i], after.States[i] = score, score.State
 	}
 	score, best := mix(scores)
-	after.Best, after.Windows = best, scores[best].Windows
+	if after.Best = best; !tuning.Shadow {
+		after.Windows = scores[best].Windows
+	}
 
 	fresh := unseen(score.Fingerprints, before.Fingerprints)
 	hits, err := j.Seen(ctx, fresh)

@@ -23,8 +23,11 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 // ratio is the template's number plus the sum of y.
 type adder struct {
 	sdk.Plugin
-	name string
+	name   string
+	tuning fusion.Tuning
 }
+
+func (a adder) Tuning() fusion.Tuning { return a.tuning }
 
 func (a adder) Description() sdk.Description {
 	return sdk.Description{

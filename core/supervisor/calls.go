@@ -28,7 +28,7 @@ func (p *Plugin) Enrol(ctx context.Context, req sdk.EnrolRequest) (sdk.Enrolment
 		if enrolment, err = rpc.Enrol(ctx, req); err != nil {
 			return err
 		}
-		return checkEnrolment(enrolment)
+		return enrolment.Validate()
 	})
 	if err != nil {
 		return sdk.Enrolment{}, err
@@ -47,14 +47,14 @@ func (p *Plugin) Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, er
 		if score, err = rpc.Score(ctx, req); err != nil {
 			return err
 		}
-		return checkScore(score, req.Events.Len())
+		return score.Validate(req.Events.Len())
 	})
 	if err != nil {
 		return sdk.Score{}, err
 	}
-	score.Invalid = printable(score.Invalid)
+	score.Invalid = Printable(score.Invalid)
 	for i, reason := range score.Reasons {
-		score.Reasons[i] = printable(reason)
+		score.Reasons[i] = Printable(reason)
 	}
 	return score, nil
 }
@@ -99,9 +99,9 @@ func (f failure) Unwrap() error { return f.cause }
 
 func (p *Plugin) blame(err error) error {
 	text, hint, hinted := strings.Cut(status.Convert(err).Message(), "\nhint: ")
-	text = fmt.Sprintf("plugin %s: %s", p.name, printable(text))
+	text = fmt.Sprintf("plugin %s: %s", p.name, Printable(text))
 	if hinted {
-		text += "\nhint: " + printable(hint)
+		text += "\nhint: " + Printable(hint)
 	}
 	return failure{text, err}
 }

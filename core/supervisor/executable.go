@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/tacit-auth/tacit/core/sandbox"
 )
 
 const prefix = "tacit-plugin-"
@@ -19,7 +22,8 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 // executable is a plugin's file as it was at Start.
 type executable struct {
 	path     string // absolute, so that PATH is never searched
-	checksum []byte
+	checksum string
+	cell     sandbox.Cell
 }
 
 func find(spec Spec) (executable, error) {
@@ -34,10 +38,22 @@ func find(spec Spec) (executable, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return executable{}, fmt.Errorf("plugin %s: %s does not exist\nhint: %s", spec.Name, path, found(filepath.Dir(path)))
 	}
+	if err == nil && spec.SHA256 != "" && !strings.EqualFold(sum, spec.SHA256) {
+		err = fmt.Errorf("%s has the checksum %s, not the pinned one\nhint: if you upgraded it, pin the new checksum", path, sum)
+	}
 	if err != nil {
 		return executable{}, fmt.Errorf("plugin %s: %w", spec.Name, err)
 	}
-	return executable{path, sum}, nil
+	return executable{path, sum, cellFor(spec, path)}, nil
+}
+
+// verify comes before every launch.
+func (e executable) verify() error {
+	sum, err := checksum(e.path)
+	if err == nil && sum != e.checksum {
+		err = fmt.Errorf("%s has changed since Tacit started\nhint: restart Tacit to run the new file", e.path)
+	}
+	return err
 }
 
 func locate(spec Spec) (string, error) {
@@ -51,22 +67,26 @@ func locate(spec Spec) (string, error) {
 	return filepath.Join(filepath.Dir(self), prefix+spec.Name), err
 }
 
-func checksum(path string) ([]byte, error) {
+// checksum refuses a file that could change between this and its launch.
+func checksum(path string) (string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
-		return nil, fmt.Errorf("%s is not an executable file", path)
+		return "", fmt.Errorf("%s is not an executable file", path)
+	}
+	if err := checkWriters(path); err != nil {
+		return "", err
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer func() { _ = file.Close() }()
 	hash := sha256.New()
 	_, err = io.Copy(hash, file)
-	return hash.Sum(nil), err
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 func found(dir string) string {

@@ -18,6 +18,8 @@ const (
 	lineRate  = 10
 )
 
+const maxTextBytes = 1024
+
 // output takes what one process prints to the log, a line at a time.
 type output struct {
 	log     *slog.Logger
@@ -47,7 +49,7 @@ func (o *output) line(text string) {
 		o.log.Warn("plugin prints too much", "lines_dropped", o.dropped)
 		o.dropped = 0
 	}
-	o.log.Warn("plugin output", "text", printable(text))
+	o.log.Warn("plugin output", "text", Printable(text))
 }
 
 func (o *output) lastLine() string {
@@ -76,9 +78,9 @@ func (s *stream) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// printable cuts a plugin's text to the limit, and turns whatever could forge a
+// Printable cuts a plugin's text to the limit, and turns whatever could forge a
 // line or steer a terminal into a space.
-func printable(text string) string {
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r

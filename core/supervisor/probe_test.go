@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	case os.Getenv("TACIT_PLUGIN") != "":
 		sdk.Serve(new(probe))
 	case os.Getenv("SUPERVISE") != "":
-		p, err := Start(context.Background(), Spec{Name: "probe", Path: os.Getenv("SUPERVISE")}, nil)
+		p, err := Start(context.Background(), Spec{Name: "probe", Path: os.Getenv("SUPERVISE"), Read: os.Args[:1]}, nil)
 		if err != nil {
 			fmt.Println(err)
 			return
@@ -37,6 +37,8 @@ func TestMain(m *testing.M) {
 type probe struct {
 	Ratio float64
 	Task  string
+	Raw   bool
+	Model string
 }
 
 var badScores = map[string]func(*sdk.Score){
@@ -45,10 +47,10 @@ var badScores = map[string]func(*sdk.Score){
 	"NaN evidence":      func(s *sdk.Score) { s.Evidence = math.NaN() },
 	"negative evidence": func(s *sdk.Score) { s.Evidence = -1 },
 	"NaN window":        func(s *sdk.Score) { s.Windows = []sdk.Window{{Ratio: math.NaN()}} },
-	"many windows":      func(s *sdk.Score) { s.Windows = make([]sdk.Window, pieceAllowance+1) },
-	"many fingerprints": func(s *sdk.Score) { s.Fingerprints = make([]uint64, pieceAllowance+1) },
-	"large state":       func(s *sdk.Score) { s.State = make([]byte, maxStateBytes+1) },
-	"many reasons":      func(s *sdk.Score) { s.Reasons = make([]string, maxReasons+1) },
+	"many windows":      func(s *sdk.Score) { s.Windows = make([]sdk.Window, 4097) },
+	"many fingerprints": func(s *sdk.Score) { s.Fingerprints = make([]uint64, 4097) },
+	"large state":       func(s *sdk.Score) { s.State = make([]byte, 1<<20+1) },
+	"many reasons":      func(s *sdk.Score) { s.Reasons = make([]string, 33) },
 	"long reason":       func(s *sdk.Score) { s.Reasons = []string{strings.Repeat("x", maxTextBytes+1)} },
 	"long verdict":      func(s *sdk.Score) { s.Invalid = strings.Repeat("x", maxTextBytes+1) },
 }
@@ -56,7 +58,7 @@ var badScores = map[string]func(*sdk.Score){
 var badEnrolments = map[string]func(*sdk.Enrolment){
 	"infinite evidence": func(e *sdk.Enrolment) { e.Evidence = math.Inf(1) },
 	"negative evidence": func(e *sdk.Enrolment) { e.Evidence = -1 },
-	"large template":    func(e *sdk.Enrolment) { e.Template = make([]byte, maxTemplateBytes+1) },
+	"large template":    func(e *sdk.Enrolment) { e.Template = make([]byte, 16<<20+1) },
 }
 
 func (p *probe) Configure(_ context.Context, settings string) error {
@@ -68,7 +70,7 @@ func (p *probe) Configure(_ context.Context, settings string) error {
 
 func (p *probe) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
-		Name: "its own name", Version: "1", ModelVersion: cmp.Or(os.Getenv("MODEL"), "1"), Task: p.Task,
+		Name: "its own name", Version: "1", ModelVersion: cmp.Or(os.Getenv("MODEL"), "1"), Task: p.Task, Raw: p.Raw,
 		Sources: []sdk.Source{sdk.Mouse}, CaptureKinds: []sdk.CaptureKind{sdk.BrowserCursor},
 		EnrolEvidence: 10, JudgeEvidence: 1,
 	}, nil
@@ -101,6 +103,8 @@ func (p *probe) Score(_ context.Context, req sdk.ScoreRequest) (sdk.Score, error
 		return score, fmt.Errorf("%w: %s", sdk.ErrBadInput, strings.Repeat("no\n\x1b", 1000))
 	case "environment":
 		score.State, score.Reasons = fmt.Append(nil, os.Environ()), []string{os.TempDir()}
+	case "read", "write", "tcp", "udp", "unix", "signal", "hoard":
+		return score, reach(order, string(req.State))
 	default:
 		if spoil, ok := badScores[order]; ok {
 			spoil(&score)

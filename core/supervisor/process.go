@@ -2,14 +2,12 @@ package supervisor
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 	"syscall"
 	"time"
 
@@ -36,6 +34,9 @@ type process struct {
 // spawn starts the executable and connects to it. The context bounds that
 // alone, not the life of the process.
 func spawn(ctx context.Context, exe executable, log *slog.Logger) (*process, error) {
+	if err := exe.verify(); err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp("", prefix)
 	if err != nil {
 		return nil, fmt.Errorf("making a folder for its socket: %w", err)
@@ -43,7 +44,7 @@ func spawn(ctx context.Context, exe executable, log *slog.Logger) (*process, err
 	life, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, kill)()
 	p := &process{kill: kill, dying: life.Done(), gone: make(chan struct{})}
-	cmd := command(life, exe.path, dir)
+	cmd := exe.command(life, dir)
 	launched := make(chan error, 1)
 	go func() {
 		// The kernel sends Pdeathsig when the thread that forked ends, so that
@@ -53,7 +54,7 @@ func spawn(ctx context.Context, exe executable, log *slog.Logger) (*process, err
 		defer close(p.gone)
 		defer func() { _ = os.RemoveAll(dir) }()
 		defer kill()
-		p.run(cmd, exe.checksum, log, launched)
+		p.run(cmd, exe.path, log, launched)
 	}()
 	select {
 	case err = <-launched:
@@ -69,9 +70,21 @@ func spawn(ctx context.Context, exe executable, log *slog.Logger) (*process, err
 	return p, nil
 }
 
-func command(life context.Context, path, dir string) *exec.Cmd {
-	cmd := exec.CommandContext(life, path)
-	cmd.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "TMPDIR=" + dir, plugin.EnvUnixSocketDir + "=" + dir}
+// Command returns how to run a plugin as the engine does, for the conformance
+// suite. Each process gets the private folder that it is called with.
+func Command(spec Spec) (func(ctx context.Context, dir string) *exec.Cmd, error) {
+	exe, err := find(spec)
+	return exe.command, err
+}
+
+func (e executable) command(life context.Context, dir string) *exec.Cmd {
+	cell := e.cell
+	cell.Write = dir
+	cmd := cell.Command(life, e.path)
+	cmd.Env = []string{
+		"PATH=/usr/local/bin:/usr/bin:/bin", "TMPDIR=" + dir, plugin.EnvUnixSocketDir + "=" + dir,
+		fmt.Sprint("GOMEMLIMIT=", cell.MemoryBytes/2), // or Go would let garbage grow up to the cap
+	}
 	// In a session of its own, it gets no signals from the terminal, and its
 	// children can be killed with it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
@@ -82,16 +95,15 @@ func command(life context.Context, path, dir string) *exec.Cmd {
 func killGroup(cmd *exec.Cmd) error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 
 // run launches the process, reports on that, and returns when it has exited.
-func (p *process) run(cmd *exec.Cmd, checksum []byte, log *slog.Logger, launched chan<- error) {
+func (p *process) run(cmd *exec.Cmd, path string, log *slog.Logger, launched chan<- error) {
 	output := newOutput(log)
 	rpc, client, err := sdk.Launch(plugin.ClientConfig{
 		Cmd: cmd, SkipHostEnv: true,
-		SecureConfig: &plugin.SecureConfig{Checksum: checksum, Hash: sha256.New()},
-		Logger:       hclog.New(&hclog.LoggerOptions{Level: hclog.Off}),
-		Stderr:       output.stream(), SyncStderr: output.stream(), SyncStdout: output.stream(),
+		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Off}),
+		Stderr: output.stream(), SyncStderr: output.stream(), SyncStdout: output.stream(),
 	})
 	if err != nil {
-		launched <- launchError(err, cmd.Path, output.lastLine())
+		launched <- launchError(err, path, output.lastLine())
 		return
 	}
 	p.rpc, p.pid = rpc, cmd.Process.Pid
@@ -115,14 +127,10 @@ func (p *process) run(cmd *exec.Cmd, checksum []byte, log *slog.Logger, launched
 }
 
 func launchError(err error, path, lastLine string) error {
-	if errors.Is(err, plugin.ErrChecksumsDoNotMatch) {
-		return fmt.Errorf("%s has changed since Tacit started\nhint: restart Tacit to run the new file", path)
+	if lastLine != "" && !errors.Is(err, sdk.ErrProtocol) {
+		err = fmt.Errorf("its last words were %q", lastLine)
 	}
-	cause, _, _ := strings.Cut(err.Error(), "\n") // the rest is go-plugin's general advice
-	if lastLine != "" {
-		cause = fmt.Sprintf("its last words were %q", lastLine)
-	}
-	return fmt.Errorf("%s did not start as a plugin: %s", path, cause)
+	return fmt.Errorf("%s did not start as a plugin: %w", path, err)
 }
 
 // end kills the process, which is safe because plugins hold no state, and waits

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/tacit-auth/tacit/core/fusion"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
@@ -25,6 +26,17 @@ type Spec struct {
 	Path string
 	// Settings are sent to Configure as TOML.
 	Settings map[string]any
+	// Tuning is the site's. Nil takes the ratios as they come, as an evaluation
+	// does, even from a plugin that calls them raw.
+	Tuning *fusion.Tuning
+
+	// SHA256, if set, is the only checksum that the executable may have, in hex.
+	SHA256 string
+	// MemoryMiB caps the memory of its process. 0 means [DefaultMemoryMiB].
+	MemoryMiB int
+	// Read lists what it may read besides the system, its own folder and the
+	// files that its settings name. Hidden stays unreadable even within those.
+	Read, Hidden []string
 }
 
 // timing holds every wait, so that tests can shorten them.
@@ -61,6 +73,7 @@ type Plugin struct {
 	timing      timing
 	log         *slog.Logger
 	description sdk.Description
+	tuning      fusion.Tuning
 
 	current atomic.Pointer[process] // nil while down
 	stop    context.CancelFunc
@@ -93,6 +106,10 @@ func start(ctx context.Context, spec Spec, log *slog.Logger, timing timing) (*Pl
 		return nil, p.blame(err)
 	}
 	p.description = description
+	if spec.Tuning != nil {
+		p.tuning = *spec.Tuning
+		p.tuning.Shadow = p.tuning.Shadow || description.Raw && p.tuning.Scale == 0
+	}
 	p.current.Store(first)
 	ctx, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	p.stopped = make(chan struct{})
@@ -113,7 +130,7 @@ func (p *Plugin) launch(ctx context.Context) (*process, sdk.Description, error) 
 		description, err = proc.rpc.Describe(ctx)
 	}
 	if err == nil {
-		err = checkDescription(description)
+		err = description.Validate()
 	}
 	if err != nil {
 		proc.end()
@@ -197,6 +214,12 @@ func (p *Plugin) running() *process {
 		return proc
 	}
 }
+
+// Tuning says how the plugin's ratios count.
+func (p *Plugin) Tuning() fusion.Tuning { return p.tuning }
+
+// Checksum is the SHA-256 of the executable, in hex.
+func (p *Plugin) Checksum() string { return p.executable.checksum }
 
 // Description is the plugin's own, under the name of its [Spec].
 func (p *Plugin) Description() sdk.Description { return p.description }

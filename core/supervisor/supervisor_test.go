@@ -67,7 +67,7 @@ func (j *journal) String() string {
 
 func running(t testing.TB, spec Spec, timing timing) (*Plugin, *journal) {
 	t.Helper()
-	spec.Name = "probe"
+	spec.Name, spec.Read = "probe", append(spec.Read, self(t))
 	if spec.Path == "" {
 		spec.Path = self(t)
 	}
@@ -175,6 +175,8 @@ func TestWhatCannotBeRunIsNamed(t *testing.T) {
 		"a name is no path":               {Spec{Name: "../sh"}, "not a plugin's name"},
 		"a folder":                        {Spec{Name: "x", Path: dir}, "not an executable file"},
 		"a program that fails":            {Spec{Name: "x", Path: script(t, "echo no libfoo >&2; exit 1")}, `"no libfoo"`},
+		"a later protocol":                {Spec{Name: "x", Path: script(t, "echo '1|2|unix|/none|grpc'; sleep 9")}, "speaks version 2, and Tacit speaks version 1"},
+		"another checksum":                {Spec{Name: "x", Path: self(t), SHA256: strings.Repeat("0", 64)}, "not the pinned one"},
 		"a program that is no plugin":     {Spec{Name: "x", Path: script(t, "echo hello")}, "did not start as a plugin"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -207,10 +209,12 @@ func TestNonsensicalDescriptionsAreRefused(t *testing.T) {
 		"NaN evidence":      func(d *sdk.Description) { d.JudgeEvidence = math.NaN() },
 		"judging on none":   func(d *sdk.Description) { d.JudgeEvidence = 0 },
 		"an unknown task":   func(d *sdk.Description) { d.Task = "juggle" },
+		"an empty page":     func(d *sdk.Description) { d.Task = sdk.TaskPage },
+		"a stray page":      func(d *sdk.Description) { d.Page.HTML = "<p>" },
 		"a share above 1":   func(d *sdk.Description) { d.ReplayShare = 2 },
 	} {
 		d, _ := new(probe).Describe(t.Context())
-		if spoil(&d); checkDescription(d) == nil {
+		if spoil(&d); d.Validate() == nil {
 			t.Errorf("%s passed", name)
 		}
 	}
@@ -343,10 +347,10 @@ func TestACallerWhoGivesUpDoesNotKillThePlugin(t *testing.T) {
 func TestARestartNeverRunsASwappedFile(t *testing.T) {
 	path := script(t, `exec "$SERVE"`)
 	p, log := running(t, Spec{Path: path}, defaultTiming)
-	write(t, path, "#!/bin/sh\ntouch \"$0.ran\"\n")
+	write(t, path, "#!/bin/sh\necho it ran >&2\n")
 	_, _ = ask(t.Context(), p, "crash")
 	eventually(t, "the swap is logged", func() bool { return strings.Contains(log.String(), "has changed since") })
-	if _, err := os.Stat(path + ".ran"); err == nil || p.Pid() != 0 {
+	if strings.Contains(log.String(), "it ran") || p.Pid() != 0 {
 		t.Error("the swapped file ran")
 	}
 }
@@ -386,9 +390,10 @@ func pidIn(path string) int {
 }
 
 func TestAPluginsChildrenDieWithIt(t *testing.T) {
-	path := script(t, `sleep 600 & echo $! >"$0.child"; exec "$SERVE"`)
+	path := script(t, `sleep 600 & echo $! >"$TMPDIR/child"; exec "$SERVE"`)
 	p, _ := running(t, Spec{Path: path, Settings: withRatio.Settings}, defaultTiming)
-	pid, child := p.Pid(), pidIn(path+".child")
+	score, _ := ask(t.Context(), p, "environment")
+	pid, child := p.Pid(), pidIn(score.Reasons[0]+"/child")
 	if !alive(child) {
 		t.Fatal("there is no child")
 	}
@@ -417,14 +422,4 @@ func TestAnyPluginDiesWithItsParent(t *testing.T) {
 	_ = parent.Process.Kill()
 	_ = parent.Wait()
 	eventually(t, "the plugin is gone", func() bool { return !alive(pid) })
-}
-
-func BenchmarkScoreRoundTrip(b *testing.B) {
-	p, _ := running(b, Spec{}, defaultTiming)
-	req := sdk.ScoreRequest{Template: make([]byte, 20_000), Events: sdk.Events{Mouse: moves(100)}}
-	for b.Loop() {
-		if _, err := p.Score(b.Context(), req); err != nil {
-			b.Fatal(err)
-		}
-	}
 }

@@ -1,4 +1,4 @@
-// Package task makes the built-in tasks, and bounds the evidence that comes back
+// Package task makes the tasks, and bounds the evidence that comes back
 // from them.
 package task
 

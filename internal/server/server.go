@@ -81,12 +81,17 @@ func New(ctx context.Context, o Options) (_ *Server, err error) {
 		return nil, err
 	}
 
+	if err := supervisor.Containment(); err != nil {
+		o.Log.Warn("plugins are not fully contained", "error", err)
+	}
 	profiles := &profile.Keeper{Store: s.Store}
 	for _, spec := range o.Config.PluginSpecs() {
 		plugin, err := supervisor.Start(ctx, spec, o.Log)
 		switch {
 		case errors.Is(err, sdk.ErrBadInput):
 			return nil, errors.Join(o.Config.PluginMistake(spec.Name, err), s.Close())
+		case err != nil && spec.Tuning.Shadow:
+			o.Log.Error("a plugin in shadow did not start", "plugin", spec.Name, "error", err)
 		case err != nil:
 			o.Log.Error("a plugin did not start; its users are asked for codes", "plugin", spec.Name, "error", err)
 			profiles.Down = append(profiles.Down, spec.Name)

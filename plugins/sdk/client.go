@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
@@ -33,9 +34,23 @@ func Launch(config plugin.ClientConfig) (Plugin, *plugin.Client, error) {
 	}
 	if err != nil {
 		process.Kill()
-		return nil, nil, err
+		return nil, nil, explain(err)
 	}
 	return dispensed.(*client), process, nil
+}
+
+// ErrProtocol means that a plugin speaks another version of the protocol.
+var ErrProtocol = errors.New("wrong protocol version")
+
+// explain shortens an error of go-plugin's, which has no types for them.
+func explain(err error) error {
+	var theirs int
+	if _, other := fmt.Sscanf(err.Error(), "incompatible API version with plugin. Plugin version: %d", &theirs); other == nil {
+		return fmt.Errorf("%w: the plugin speaks version %d, and Tacit speaks version %d\nhint: upgrade whichever is older",
+			ErrProtocol, theirs, handshake.ProtocolVersion)
+	}
+	cause, _, _ := strings.Cut(err.Error(), "\n") // the rest is general advice
+	return errors.New(cause)
 }
 
 // client presents the gRPC service as a Plugin.

@@ -101,7 +101,8 @@ func (d Description) proto() *pb.DescribeResponse {
 		Name: d.Name, Version: d.Version, ModelVersion: d.ModelVersion,
 		Sources: retype[string](d.Sources), CaptureKinds: retype[string](d.CaptureKinds),
 		EnrolEvidence: d.EnrolEvidence, JudgeEvidence: d.JudgeEvidence, Task: d.Task,
-		ReplayHits: d.ReplayHits, ReplayShare: d.ReplayShare,
+		ReplayHits: d.ReplayHits, ReplayShare: d.ReplayShare, Raw: d.Raw,
+		Page: &pb.Page{Title: d.Page.Title, Html: d.Page.HTML}, Examples: Events{Opaque: d.Examples}.proto().Opaque,
 	}
 }
 
@@ -110,7 +111,8 @@ func descriptionFrom(p *pb.DescribeResponse) Description {
 		Name: p.Name, Version: p.Version, ModelVersion: p.ModelVersion,
 		Sources: retype[Source](p.Sources), CaptureKinds: retype[CaptureKind](p.CaptureKinds),
 		EnrolEvidence: p.EnrolEvidence, JudgeEvidence: p.JudgeEvidence, Task: p.Task,
-		ReplayHits: p.ReplayHits, ReplayShare: p.ReplayShare,
+		ReplayHits: p.ReplayHits, ReplayShare: p.ReplayShare, Raw: p.Raw,
+		Page: Page{Title: p.Page.GetTitle(), HTML: p.Page.GetHtml()}, Examples: eventsFrom(&pb.Events{Opaque: p.Examples}).Opaque,
 	}
 }
 
@@ -120,7 +122,7 @@ func (r ScoreRequest) proto() *pb.ScoreRequest {
 		Events: r.Events.proto(), Last: r.Last,
 	}
 	if r.Task != nil {
-		p.Task = &pb.Task{Targets: convert(r.Task.Targets, func(t Target) *pb.Target {
+		p.Task = &pb.Task{Seed: r.Task.Seed, Targets: convert(r.Task.Targets, func(t Target) *pb.Target {
 			return &pb.Target{X: t.X, Y: t.Y, Radius: t.Radius}
 		})}
 		p.Task.Swipes = convert(r.Task.Swipes, func(d Direction) pb.Direction { return pb.Direction(d) })
@@ -134,7 +136,7 @@ func scoreRequestFrom(p *pb.ScoreRequest) ScoreRequest {
 		Events: eventsFrom(p.Events), Last: p.Last,
 	}
 	if p.Task != nil {
-		r.Task = &Task{Targets: convert(p.Task.Targets, func(t *pb.Target) Target {
+		r.Task = &Task{Seed: p.Task.Seed, Targets: convert(p.Task.Targets, func(t *pb.Target) Target {
 			return Target{X: t.X, Y: t.Y, Radius: t.Radius}
 		})}
 		r.Task.Swipes = convert(p.Task.Swipes, func(d pb.Direction) Direction { return Direction(d) })

@@ -18,6 +18,9 @@ const (
 	Motion Source = "motion"
 )
 
+// Opaque reports whether the source is a plugin's own.
+func (s Source) Opaque() bool { return s != Mouse && s != Touch && s != Key && s != Motion }
+
 // Action is what a pointer or key did.
 type Action int32
 

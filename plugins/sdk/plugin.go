@@ -56,8 +56,17 @@ type Description struct {
 	EnrolEvidence float64
 	// JudgeEvidence is the least evidence at which the engine heeds a ratio.
 	JudgeEvidence float64
-	// Task is the built-in challenge task that the plugin judges, if any.
+	// Task is the challenge task that the plugin judges. Without one it can only
+	// be evaluated.
 	Task string
+	// Page is set for [TaskPage] alone.
+	Page Page
+	// Raw says that the ratios are scores that nobody has calibrated. The plugin
+	// then runs in shadow until the site gives it a scale.
+	Raw bool
+	// Examples are a few well-formed events of each source that is the plugin's
+	// own. The conformance suite repeats them at varied times.
+	Examples []OpaqueEvent
 	// Evidence is a replay when at least ReplayHits of its fingerprints, and at
 	// least ReplayShare of them, were seen before.
 	ReplayHits  uint32

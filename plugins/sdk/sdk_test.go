@@ -37,6 +37,7 @@ var (
 	description = Description{
 		Name: "mirror", Version: "1.2", ModelVersion: "3", Sources: []Source{Mouse, "gaze"}, CaptureKinds: []CaptureKind{Touchscreen},
 		EnrolEvidence: 4, JudgeEvidence: 5, Task: TaskTargets, ReplayHits: 6, ReplayShare: 0.7,
+		Page: Page{"Look", "<p>"}, Raw: true, Examples: []OpaqueEvent{{1, "gaze", []byte{2}}},
 	}
 	answer = Score{Ratio: -1.5, Windows: []Window{{1, 2}}, Evidence: 3, Fingerprints: []uint64{math.MaxUint64}, Reasons: []string{"é"}, Invalid: "no"}
 )
@@ -142,6 +143,7 @@ func TestEverythingCrossesTheProcessBoundaryUnchanged(t *testing.T) {
 		if rapid.Bool().Draw(t, "task") {
 			req.Task = &Task{
 				Targets: list(t, func(t *rapid.T) Target { return Target{number(t), number(t), number(t)} }),
+				Seed:    []byte{3},
 				Swipes:  list(t, func(t *rapid.T) Direction { return between(t, Leftward, Downward) }),
 			}
 		}

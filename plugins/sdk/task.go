@@ -2,15 +2,28 @@ package sdk
 
 import "math"
 
-// The built-in tasks.
+// The tasks.
 const (
 	// TaskTargets is clicking random targets with a pointer.
 	TaskTargets = "targets"
 	// TaskSwipes is swiping in random directions on a touchscreen.
 	TaskSwipes = "swipes"
+	// TaskPage is whatever the plugin's own [Page] asks.
+	TaskPage = "page"
 )
 
-// Task is what the person was asked to do. One of its lists is set.
+// Page is a task that a plugin brings along. docs/plugins.md has its messages.
+type Page struct {
+	// Title says what to do, in a few words: "Type the phrase".
+	Title string
+	// HTML is a whole document, with inline scripts and styles.
+	HTML string
+}
+
+// SeedBytes is the length of a [Task]'s Seed.
+const SeedBytes = 128
+
+// Task is what the person was asked to do. One of its fields is set.
 type Task struct {
 	// Targets are shown one at a time. A press of the left button inside the
 	// current one shows the next.
@@ -18,6 +31,8 @@ type Task struct {
 	// Swipes are asked for one at a time. A stroke for which [SwipeDirection]
 	// gives the current one shows the next.
 	Swipes []Direction `json:"swipes,omitempty"`
+	// Seed is random, and a [Page] makes what it asks from it.
+	Seed []byte `json:"seed,omitempty"`
 }
 
 // Target is a disc, in the unit of the events.

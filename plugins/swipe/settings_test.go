@@ -78,7 +78,7 @@ func TestAMissingOrWrongRuntimeSaysWhatToDo(t *testing.T) {
 		if runtime != "" {
 			runtime, _ = filepath.Abs(runtime)
 		}
-		spec := supervisor.Spec{Name: "swipe", Path: path, Settings: map[string]any{"runtime": runtime}}
+		spec := supervisor.Spec{Name: "swipe", Path: path, Settings: map[string]any{"runtime": runtime}, Read: []string{swipetest.Runtime(t)}}
 		p, err := supervisor.Start(t.Context(), spec, slog.New(slog.DiscardHandler))
 		if err == nil {
 			p.Close()

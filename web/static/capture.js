@@ -1,5 +1,5 @@
 // Records pointer events, and motion sensors where asked, as rows of numbers.
-// web/evidence.go has the layout. Keys are never read.
+// web/evidence.go has the layout. Keys are never read here.
 
 const MOVE = 1;
 const DOWN = 2;

@@ -65,11 +65,18 @@ export function showProblem(text) {
 /**
  * Shows one screen, and moves the keyboard's focus to it.
  * @param {string} name
- * @param {{kind: Kind, user?: string}} view
+ * @param {{kind: Kind, user?: string, builtin?: boolean, titles?: string[]}} view
  */
 export function showScreen(name, view) {
   for (const part of every("[data-for]")) {
     part.hidden = part.dataset.for !== view.kind;
+  }
+  for (const part of every("[data-builtin]")) {
+    part.hidden = !view.builtin;
+  }
+  for (const part of every("[data-titles]")) {
+    part.hidden = !view.titles;
+    part.textContent = `${view.builtin ? "There is more to do as well" : "Your task"}: ${view.titles?.join(". ")}.`;
   }
   for (const field of every("[data-field=user]")) {
     field.textContent = view.user ?? "";

@@ -1,8 +1,9 @@
-// Runs a task: shows it, and sends the evidence in pieces until the server has
+// Runs the tasks: shows each, and sends the evidence in pieces until the server has
 // enough, the time is up, or the person leaves.
 
 import { call } from "./call.js";
 import { askForMotion, Capture } from "./capture.js";
+import { Frame } from "./frame.js";
 import { element, showScreen } from "./page.js";
 import { showSwipes } from "./swipes.js";
 import { showTargets } from "./targets.js";
@@ -18,7 +19,17 @@ const SHIELD_MS = 700;
  * @property {string} [user]
  * @property {boolean} [motion]
  * @property {number} [progress]
- * @property {{targets?: import("./targets.js").Target[], swipes?: number[], limitMs: number}} [task]
+ * @property {Task} [task]
+ */
+
+/**
+ * @typedef {object} Task
+ * @property {import("./targets.js").Target[]} [targets]
+ * @property {number[]} [swipes]
+ * @property {string} [seed] is in base64. With it come a plugin and a title.
+ * @property {string} [plugin]
+ * @property {string} [title]
+ * @property {number} limitMs
  */
 
 /**
@@ -33,17 +44,38 @@ export async function runTask(before, gestures) {
     await askForMotion();
   }
   const arena = element("arena");
-  const bar = element("task-progress", HTMLProgressElement);
   element("target").hidden = element("card").hidden = true;
-  bar.value = before.progress ?? 0;
+  element("task-progress", HTMLProgressElement).value = before.progress ?? 0;
   showScreen("task", before);
 
-  /** @type {View} */
-  let view = await call("start", { width: arena.clientWidth, height: arena.clientHeight });
-  const { task, screen: running } = view;
-  if (!task) {
-    return { view, left: false };
+  /** @type {{view: View, left: boolean}} */
+  let last = { view: await call("start", { width: arena.clientWidth, height: arena.clientHeight }), left: false };
+  try {
+    while (last.view.task && !last.left) {
+      last = await answer(last.view, last.view.task, gestures);
+    }
+    return last;
+  } finally {
+    const shield = document.body.appendChild(Object.assign(document.createElement("div"), { className: "shield" }));
+    shield.onmousedown = (event) => event.preventDefault();
+    setTimeout(() => shield.remove(), SHIELD_MS);
   }
+}
+
+/**
+ * Runs one task. The view that it returns has the next, if there is one.
+ * @template {TaskView} View
+ * @param {View} view
+ * @param {Task} task
+ * @param {number} gestures
+ * @returns {Promise<{view: View, left: boolean}>}
+ */
+async function answer(view, task, gestures) {
+  const running = view.screen;
+  const bar = element("task-progress", HTMLProgressElement);
+  bar.value = view.progress ?? 0;
+  element("target").hidden = element("card").hidden = true;
+  element("task-title").textContent = task.title ?? (task.swipes ? "Swipe as shown" : "Click each dot");
 
   const stop = new AbortController();
   const { signal } = stop;
@@ -57,17 +89,15 @@ export async function runTask(before, gestures) {
     wake();
   };
 
-  const onPoint = task.swipes ? showSwipes(task.swipes) : showTargets(task.targets ?? []);
-  const capture = new Capture(arena, { touch: !!task.swipes, motion: !!view.motion, signal }, (point) => {
-    const remaining = onPoint(point);
-    if (point.type === "up") {
-      finished++;
-      wake();
-      if (remaining === 0) {
-        endAs("over");
-      }
+  /** @param {"step" | "done" | "leave"} word */
+  const hear = (word) => {
+    finished++;
+    wake();
+    if (word !== "step") {
+      endAs(word === "done" ? "over" : "left");
     }
-  });
+  };
+  const capture = task.seed ? new Frame(element("arena"), task, signal, hear) : builtIn(view, task, signal, hear);
   element("leave").addEventListener("click", () => endAs("left"), { signal });
   document.addEventListener("keydown", (event) => event.key === "Escape" && endAs("left"), { signal });
   const began = performance.now();
@@ -82,7 +112,8 @@ export async function runTask(before, gestures) {
   }, 50);
 
   try {
-    while (view.screen === running && (!end || capture.size > 0)) {
+    view = { ...view, task: undefined };
+    while (view.screen === running && !view.task && (!end || capture.size > 0)) {
       if (capture.size > 0 && (end || finished >= gestures || capture.size >= MAX_HELD)) {
         finished = 0;
         view = await call("evidence", capture.take());
@@ -93,15 +124,29 @@ export async function runTask(before, gestures) {
         });
       }
     }
-    if (view.screen === running && task.limitMs > 0) {
+    // Leaving gives up the tasks to come as well.
+    while (view.screen === running && task.limitMs > 0 && (!view.task || end === "left")) {
       view = await call("finish");
     }
     return { view, left: end === "left" };
   } finally {
     clearInterval(ticker);
     stop.abort();
-    const shield = document.body.appendChild(Object.assign(document.createElement("div"), { className: "shield" }));
-    shield.onmousedown = (event) => event.preventDefault();
-    setTimeout(() => shield.remove(), SHIELD_MS);
   }
+}
+
+/**
+ * @param {TaskView} view
+ * @param {Task} task
+ * @param {AbortSignal} signal
+ * @param {(word: "step" | "done") => void} hear
+ */
+function builtIn(view, task, signal, hear) {
+  const onPoint = task.swipes ? showSwipes(task.swipes) : showTargets(task.targets ?? []);
+  return new Capture(element("arena"), { touch: !!task.swipes, motion: !!view.motion, signal }, (point) => {
+    const remaining = onPoint(point);
+    if (point.type === "up") {
+      hear(remaining === 0 ? "done" : "step");
+    }
+  });
 }

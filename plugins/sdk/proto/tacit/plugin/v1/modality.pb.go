@@ -215,12 +215,21 @@ type DescribeResponse struct {
 	EnrolEvidence float64 `protobuf:"fixed64,6,opt,name=enrol_evidence,json=enrolEvidence,proto3" json:"enrol_evidence,omitempty"`
 	// Required. With less evidence than this, the engine ignores the ratio.
 	JudgeEvidence float64 `protobuf:"fixed64,7,opt,name=judge_evidence,json=judgeEvidence,proto3" json:"judge_evidence,omitempty"`
-	// Optional. The built-in challenge task that it judges: "targets" or "swipes".
+	// Optional. The challenge task that it judges: the built-in "targets" or
+	// "swipes", or "page" for its own. Without one it can only be evaluated.
 	Task string `protobuf:"bytes,8,opt,name=task,proto3" json:"task,omitempty"`
 	// Optional. Evidence is a replay when at least replay_hits of its
 	// fingerprints, and at least replay_share of them, were seen before.
-	ReplayHits    uint32  `protobuf:"varint,9,opt,name=replay_hits,json=replayHits,proto3" json:"replay_hits,omitempty"`
-	ReplayShare   float64 `protobuf:"fixed64,10,opt,name=replay_share,json=replayShare,proto3" json:"replay_share,omitempty"`
+	ReplayHits  uint32  `protobuf:"varint,9,opt,name=replay_hits,json=replayHits,proto3" json:"replay_hits,omitempty"`
+	ReplayShare float64 `protobuf:"fixed64,10,opt,name=replay_share,json=replayShare,proto3" json:"replay_share,omitempty"`
+	// Required for the task "page", and absent otherwise.
+	Page *Page `protobuf:"bytes,11,opt,name=page,proto3" json:"page,omitempty"`
+	// Optional. True when its ratios are raw scores, higher for the owner. It then
+	// runs in shadow until the site gives it a scale.
+	Raw bool `protobuf:"varint,12,opt,name=raw,proto3" json:"raw,omitempty"`
+	// Required with a source of its own. A few well-formed events of that source,
+	// which the conformance suite repeats at varied times.
+	Examples      []*OpaqueEvent `protobuf:"bytes,13,rep,name=examples,proto3" json:"examples,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -325,6 +334,89 @@ func (x *DescribeResponse) GetReplayShare() float64 {
 	return 0
 }
 
+func (x *DescribeResponse) GetPage() *Page {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
+func (x *DescribeResponse) GetRaw() bool {
+	if x != nil {
+		return x.Raw
+	}
+	return false
+}
+
+func (x *DescribeResponse) GetExamples() []*OpaqueEvent {
+	if x != nil {
+		return x.Examples
+	}
+	return nil
+}
+
+// Page is a task that the plugin brings along. It is offered on the plugin's
+// capture kinds, in a frame with an opaque origin, and can fetch nothing.
+//
+// The page gets one message, {seed: number[]}, which starts its clock. It posts
+// to its parent {t, source, ...} for each event, with the columns of a trace and
+// t in milliseconds on that clock. The data of its own source is a string, which
+// arrives as UTF-8. It posts "step" to have the events so far judged, "done" when
+// it has no more to ask, and "leave" when the person presses Escape.
+type Page struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. What to do, in a few words: "Type the phrase".
+	Title string `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
+	// Required. A whole document, with inline scripts and styles, of 1 MiB at most.
+	Html          string `protobuf:"bytes,2,opt,name=html,proto3" json:"html,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Page) Reset() {
+	*x = Page{}
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Page) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Page) ProtoMessage() {}
+
+func (x *Page) ProtoReflect() protoreflect.Message {
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Page.ProtoReflect.Descriptor instead.
+func (*Page) Descriptor() ([]byte, []int) {
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Page) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Page) GetHtml() string {
+	if x != nil {
+		return x.Html
+	}
+	return ""
+}
+
 // EnrolRequest is one piece of one recording.
 type EnrolRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -342,7 +434,7 @@ type EnrolRequest struct {
 
 func (x *EnrolRequest) Reset() {
 	*x = EnrolRequest{}
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[4]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -354,7 +446,7 @@ func (x *EnrolRequest) String() string {
 func (*EnrolRequest) ProtoMessage() {}
 
 func (x *EnrolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[4]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -367,7 +459,7 @@ func (x *EnrolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnrolRequest.ProtoReflect.Descriptor instead.
 func (*EnrolRequest) Descriptor() ([]byte, []int) {
-	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{4}
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *EnrolRequest) GetCaptureKind() string {
@@ -413,7 +505,7 @@ type EnrolResponse struct {
 
 func (x *EnrolResponse) Reset() {
 	*x = EnrolResponse{}
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[5]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -425,7 +517,7 @@ func (x *EnrolResponse) String() string {
 func (*EnrolResponse) ProtoMessage() {}
 
 func (x *EnrolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[5]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -438,7 +530,7 @@ func (x *EnrolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnrolResponse.ProtoReflect.Descriptor instead.
 func (*EnrolResponse) Descriptor() ([]byte, []int) {
-	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{5}
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *EnrolResponse) GetTemplate() []byte {
@@ -483,7 +575,7 @@ type ScoreRequest struct {
 
 func (x *ScoreRequest) Reset() {
 	*x = ScoreRequest{}
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[6]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -495,7 +587,7 @@ func (x *ScoreRequest) String() string {
 func (*ScoreRequest) ProtoMessage() {}
 
 func (x *ScoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[6]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -508,7 +600,7 @@ func (x *ScoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreRequest.ProtoReflect.Descriptor instead.
 func (*ScoreRequest) Descriptor() ([]byte, []int) {
-	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{6}
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ScoreRequest) GetTemplate() []byte {
@@ -561,14 +653,16 @@ type Task struct {
 	// The task "swipes": directions that are asked for one at a time, in this
 	// order. A stroke, from down to up, answers the current one when it ends at
 	// least 40 units that way, and further that way than sideways.
-	Swipes        []Direction `protobuf:"varint,2,rep,packed,name=swipes,proto3,enum=tacit.plugin.v1.Direction" json:"swipes,omitempty"`
+	Swipes []Direction `protobuf:"varint,2,rep,packed,name=swipes,proto3,enum=tacit.plugin.v1.Direction" json:"swipes,omitempty"`
+	// The task "page": 128 random bytes, from which the page makes what it asks.
+	Seed          []byte `protobuf:"bytes,3,opt,name=seed,proto3" json:"seed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[7]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -580,7 +674,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[7]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -593,7 +687,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{7}
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Task) GetTargets() []*Target {
@@ -610,6 +704,13 @@ func (x *Task) GetSwipes() []Direction {
 	return nil
 }
 
+func (x *Task) GetSeed() []byte {
+	if x != nil {
+		return x.Seed
+	}
+	return nil
+}
+
 type Target struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// All required, in the unit of the events.
@@ -622,7 +723,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[8]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -634,7 +735,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[8]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -647,7 +748,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{8}
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Target) GetX() float64 {
@@ -698,7 +799,7 @@ type ScoreResponse struct {
 
 func (x *ScoreResponse) Reset() {
 	*x = ScoreResponse{}
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[9]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -710,7 +811,7 @@ func (x *ScoreResponse) String() string {
 func (*ScoreResponse) ProtoMessage() {}
 
 func (x *ScoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[9]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -723,7 +824,7 @@ func (x *ScoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreResponse.ProtoReflect.Descriptor instead.
 func (*ScoreResponse) Descriptor() ([]byte, []int) {
-	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{9}
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ScoreResponse) GetRatio() float64 {
@@ -787,7 +888,7 @@ type Window struct {
 
 func (x *Window) Reset() {
 	*x = Window{}
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[10]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -799,7 +900,7 @@ func (x *Window) String() string {
 func (*Window) ProtoMessage() {}
 
 func (x *Window) ProtoReflect() protoreflect.Message {
-	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[10]
+	mi := &file_tacit_plugin_v1_modality_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -812,7 +913,7 @@ func (x *Window) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Window.ProtoReflect.Descriptor instead.
 func (*Window) Descriptor() ([]byte, []int) {
-	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{10}
+	return file_tacit_plugin_v1_modality_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Window) GetEndMs() float64 {
@@ -837,7 +938,7 @@ const file_tacit_plugin_v1_modality_proto_rawDesc = "" +
 	"\x10ConfigureRequest\x12\x12\n" +
 	"\x04toml\x18\x01 \x01(\tR\x04toml\"\x13\n" +
 	"\x11ConfigureResponse\"\x11\n" +
-	"\x0fDescribeRequest\"\xca\x02\n" +
+	"\x0fDescribeRequest\"\xc1\x03\n" +
 	"\x10DescribeResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12#\n" +
@@ -850,7 +951,13 @@ const file_tacit_plugin_v1_modality_proto_rawDesc = "" +
 	"\vreplay_hits\x18\t \x01(\rR\n" +
 	"replayHits\x12!\n" +
 	"\freplay_share\x18\n" +
-	" \x01(\x01R\vreplayShare\"\x98\x01\n" +
+	" \x01(\x01R\vreplayShare\x12)\n" +
+	"\x04page\x18\v \x01(\v2\x15.tacit.plugin.v1.PageR\x04page\x12\x10\n" +
+	"\x03raw\x18\f \x01(\bR\x03raw\x128\n" +
+	"\bexamples\x18\r \x03(\v2\x1c.tacit.plugin.v1.OpaqueEventR\bexamples\"0\n" +
+	"\x04Page\x12\x14\n" +
+	"\x05title\x18\x01 \x01(\tR\x05title\x12\x12\n" +
+	"\x04html\x18\x02 \x01(\tR\x04html\"\x98\x01\n" +
 	"\fEnrolRequest\x12!\n" +
 	"\fcapture_kind\x18\x01 \x01(\tR\vcaptureKind\x12\x16\n" +
 	"\x06cohort\x18\x02 \x01(\bR\x06cohort\x12\x1c\n" +
@@ -866,10 +973,11 @@ const file_tacit_plugin_v1_modality_proto_rawDesc = "" +
 	"\fcapture_kind\x18\x03 \x01(\tR\vcaptureKind\x12)\n" +
 	"\x04task\x18\x04 \x01(\v2\x15.tacit.plugin.v1.TaskR\x04task\x12/\n" +
 	"\x06events\x18\x05 \x01(\v2\x17.tacit.plugin.v1.EventsR\x06events\x12\x12\n" +
-	"\x04last\x18\x06 \x01(\bR\x04last\"m\n" +
+	"\x04last\x18\x06 \x01(\bR\x04last\"\x81\x01\n" +
 	"\x04Task\x121\n" +
 	"\atargets\x18\x01 \x03(\v2\x17.tacit.plugin.v1.TargetR\atargets\x122\n" +
-	"\x06swipes\x18\x02 \x03(\x0e2\x1a.tacit.plugin.v1.DirectionR\x06swipes\"<\n" +
+	"\x06swipes\x18\x02 \x03(\x0e2\x1a.tacit.plugin.v1.DirectionR\x06swipes\x12\x12\n" +
+	"\x04seed\x18\x03 \x01(\fR\x04seed\"<\n" +
 	"\x06Target\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x16\n" +
@@ -910,42 +1018,46 @@ func file_tacit_plugin_v1_modality_proto_rawDescGZIP() []byte {
 }
 
 var file_tacit_plugin_v1_modality_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_tacit_plugin_v1_modality_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_tacit_plugin_v1_modality_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_tacit_plugin_v1_modality_proto_goTypes = []any{
 	(Direction)(0),            // 0: tacit.plugin.v1.Direction
 	(*ConfigureRequest)(nil),  // 1: tacit.plugin.v1.ConfigureRequest
 	(*ConfigureResponse)(nil), // 2: tacit.plugin.v1.ConfigureResponse
 	(*DescribeRequest)(nil),   // 3: tacit.plugin.v1.DescribeRequest
 	(*DescribeResponse)(nil),  // 4: tacit.plugin.v1.DescribeResponse
-	(*EnrolRequest)(nil),      // 5: tacit.plugin.v1.EnrolRequest
-	(*EnrolResponse)(nil),     // 6: tacit.plugin.v1.EnrolResponse
-	(*ScoreRequest)(nil),      // 7: tacit.plugin.v1.ScoreRequest
-	(*Task)(nil),              // 8: tacit.plugin.v1.Task
-	(*Target)(nil),            // 9: tacit.plugin.v1.Target
-	(*ScoreResponse)(nil),     // 10: tacit.plugin.v1.ScoreResponse
-	(*Window)(nil),            // 11: tacit.plugin.v1.Window
-	(*Events)(nil),            // 12: tacit.plugin.v1.Events
+	(*Page)(nil),              // 5: tacit.plugin.v1.Page
+	(*EnrolRequest)(nil),      // 6: tacit.plugin.v1.EnrolRequest
+	(*EnrolResponse)(nil),     // 7: tacit.plugin.v1.EnrolResponse
+	(*ScoreRequest)(nil),      // 8: tacit.plugin.v1.ScoreRequest
+	(*Task)(nil),              // 9: tacit.plugin.v1.Task
+	(*Target)(nil),            // 10: tacit.plugin.v1.Target
+	(*ScoreResponse)(nil),     // 11: tacit.plugin.v1.ScoreResponse
+	(*Window)(nil),            // 12: tacit.plugin.v1.Window
+	(*OpaqueEvent)(nil),       // 13: tacit.plugin.v1.OpaqueEvent
+	(*Events)(nil),            // 14: tacit.plugin.v1.Events
 }
 var file_tacit_plugin_v1_modality_proto_depIdxs = []int32{
-	12, // 0: tacit.plugin.v1.EnrolRequest.events:type_name -> tacit.plugin.v1.Events
-	8,  // 1: tacit.plugin.v1.ScoreRequest.task:type_name -> tacit.plugin.v1.Task
-	12, // 2: tacit.plugin.v1.ScoreRequest.events:type_name -> tacit.plugin.v1.Events
-	9,  // 3: tacit.plugin.v1.Task.targets:type_name -> tacit.plugin.v1.Target
-	0,  // 4: tacit.plugin.v1.Task.swipes:type_name -> tacit.plugin.v1.Direction
-	11, // 5: tacit.plugin.v1.ScoreResponse.windows:type_name -> tacit.plugin.v1.Window
-	1,  // 6: tacit.plugin.v1.ModalityService.Configure:input_type -> tacit.plugin.v1.ConfigureRequest
-	3,  // 7: tacit.plugin.v1.ModalityService.Describe:input_type -> tacit.plugin.v1.DescribeRequest
-	5,  // 8: tacit.plugin.v1.ModalityService.Enrol:input_type -> tacit.plugin.v1.EnrolRequest
-	7,  // 9: tacit.plugin.v1.ModalityService.Score:input_type -> tacit.plugin.v1.ScoreRequest
-	2,  // 10: tacit.plugin.v1.ModalityService.Configure:output_type -> tacit.plugin.v1.ConfigureResponse
-	4,  // 11: tacit.plugin.v1.ModalityService.Describe:output_type -> tacit.plugin.v1.DescribeResponse
-	6,  // 12: tacit.plugin.v1.ModalityService.Enrol:output_type -> tacit.plugin.v1.EnrolResponse
-	10, // 13: tacit.plugin.v1.ModalityService.Score:output_type -> tacit.plugin.v1.ScoreResponse
-	10, // [10:14] is the sub-list for method output_type
-	6,  // [6:10] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	5,  // 0: tacit.plugin.v1.DescribeResponse.page:type_name -> tacit.plugin.v1.Page
+	13, // 1: tacit.plugin.v1.DescribeResponse.examples:type_name -> tacit.plugin.v1.OpaqueEvent
+	14, // 2: tacit.plugin.v1.EnrolRequest.events:type_name -> tacit.plugin.v1.Events
+	9,  // 3: tacit.plugin.v1.ScoreRequest.task:type_name -> tacit.plugin.v1.Task
+	14, // 4: tacit.plugin.v1.ScoreRequest.events:type_name -> tacit.plugin.v1.Events
+	10, // 5: tacit.plugin.v1.Task.targets:type_name -> tacit.plugin.v1.Target
+	0,  // 6: tacit.plugin.v1.Task.swipes:type_name -> tacit.plugin.v1.Direction
+	12, // 7: tacit.plugin.v1.ScoreResponse.windows:type_name -> tacit.plugin.v1.Window
+	1,  // 8: tacit.plugin.v1.ModalityService.Configure:input_type -> tacit.plugin.v1.ConfigureRequest
+	3,  // 9: tacit.plugin.v1.ModalityService.Describe:input_type -> tacit.plugin.v1.DescribeRequest
+	6,  // 10: tacit.plugin.v1.ModalityService.Enrol:input_type -> tacit.plugin.v1.EnrolRequest
+	8,  // 11: tacit.plugin.v1.ModalityService.Score:input_type -> tacit.plugin.v1.ScoreRequest
+	2,  // 12: tacit.plugin.v1.ModalityService.Configure:output_type -> tacit.plugin.v1.ConfigureResponse
+	4,  // 13: tacit.plugin.v1.ModalityService.Describe:output_type -> tacit.plugin.v1.DescribeResponse
+	7,  // 14: tacit.plugin.v1.ModalityService.Enrol:output_type -> tacit.plugin.v1.EnrolResponse
+	11, // 15: tacit.plugin.v1.ModalityService.Score:output_type -> tacit.plugin.v1.ScoreResponse
+	12, // [12:16] is the sub-list for method output_type
+	8,  // [8:12] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_tacit_plugin_v1_modality_proto_init() }
@@ -960,7 +1072,7 @@ func file_tacit_plugin_v1_modality_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tacit_plugin_v1_modality_proto_rawDesc), len(file_tacit_plugin_v1_modality_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

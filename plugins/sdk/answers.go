@@ -1,17 +1,18 @@
-package supervisor
+package sdk
 
 import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/tacit-auth/tacit/plugins/sdk"
+	"strings"
+	"unicode"
 )
 
 // What a plugin may answer. The engine stores all of these.
 const (
 	maxTemplateBytes = 16 << 20
 	maxStateBytes    = 1 << 20
+	maxPageBytes     = 1 << 20
 	maxReasons       = 32
 	maxTextBytes     = 1024
 	maxListed        = 32      // sources, or capture kinds
@@ -25,7 +26,9 @@ const (
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 func amount(x float64) bool { return finite(x) && x >= 0 }
 
-func isLabel[S ~string](s S) bool { return s != "" && printable(string(s)) == string(s) }
+func isLabel[S ~string](s S) bool {
+	return s != "" && len(s) <= maxTextBytes && !strings.ContainsFunc(string(s), func(r rune) bool { return !unicode.IsPrint(r) })
+}
 
 func isList[S ~string](list []S) bool {
 	return len(list) > 0 && len(list) <= maxListed && !slices.ContainsFunc(list, func(s S) bool { return !isLabel(s) })
@@ -35,7 +38,8 @@ func nonsense(format string, args ...any) error {
 	return fmt.Errorf("nonsensical answer: "+format, args...)
 }
 
-func checkDescription(d sdk.Description) error {
+// Validate returns why the engine would refuse the description, or nil.
+func (d Description) Validate() error {
 	switch {
 	case !isLabel(d.Name) || !isLabel(d.Version) || !isLabel(d.ModelVersion):
 		return nonsense("its name, version and model version must each be a short line of text")
@@ -47,15 +51,20 @@ func checkDescription(d sdk.Description) error {
 		return nonsense("it needs %g evidence to enrol", d.EnrolEvidence)
 	case !amount(d.JudgeEvidence) || d.JudgeEvidence == 0:
 		return nonsense("it needs %g evidence to judge", d.JudgeEvidence)
-	case d.Task != "" && d.Task != sdk.TaskTargets && d.Task != sdk.TaskSwipes:
+	case d.Task != "" && d.Task != TaskTargets && d.Task != TaskSwipes && d.Task != TaskPage:
 		return nonsense("there is no task %q", d.Task)
+	case d.Task != TaskPage && d.Page != Page{}:
+		return nonsense("it has a page, so its task must be %q", TaskPage)
+	case d.Task == TaskPage && (!isLabel(d.Page.Title) || d.Page.HTML == "" || len(d.Page.HTML) > maxPageBytes):
+		return nonsense("its page needs a title of one line, and HTML of %d bytes at most", maxPageBytes)
 	case !amount(d.ReplayShare) || d.ReplayShare > 1:
 		return nonsense("its replay share is %g, not 0 to 1", d.ReplayShare)
 	}
 	return nil
 }
 
-func checkEnrolment(e sdk.Enrolment) error {
+// Validate returns why the engine would refuse the enrolment, or nil.
+func (e Enrolment) Validate() error {
 	switch {
 	case !amount(e.Evidence):
 		return nonsense("the evidence is %g", e.Evidence)
@@ -67,7 +76,8 @@ func checkEnrolment(e sdk.Enrolment) error {
 	return nil
 }
 
-func checkScore(s sdk.Score, events int) error {
+// Validate returns why the engine would refuse the score of a piece of so many events, or nil.
+func (s Score) Validate(events int) error {
 	most := pieceAllowance + perEvent*events
 	switch {
 	case !finite(s.Ratio):
@@ -78,7 +88,7 @@ func checkScore(s sdk.Score, events int) error {
 		return nonsense("a state of %d bytes, above the limit of %d", len(s.State), maxStateBytes)
 	case len(s.Fingerprints) > most || len(s.Windows) > most:
 		return nonsense("%d fingerprints and %d windows from %d events", len(s.Fingerprints), len(s.Windows), events)
-	case slices.ContainsFunc(s.Windows, func(w sdk.Window) bool { return !finite(w.Ratio) || !finite(w.EndMs) }):
+	case slices.ContainsFunc(s.Windows, func(w Window) bool { return !finite(w.Ratio) || !finite(w.EndMs) }):
 		return nonsense("a window holds a number that is not finite")
 	case len(s.Reasons) > maxReasons:
 		return nonsense("%d reasons, above the limit of %d", len(s.Reasons), maxReasons)
