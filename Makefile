@@ -16,11 +16,16 @@ C_LIBS  := -Wl,-z,relro,-z,now,-z,noexecstack,-z,defs -l:libpam.so.0
 MODULE  := $(wildcard pam/module/*.c)
 TOOLS   := $(CURDIR)/.build/bin
 
+# The examples stand outside the module, as a stranger's plugin would.
+KEYSTROKE := plugins/examples/keystroke
+REFLEX    := plugins/examples/reflex
+
 .PHONY: build demo test lint bench fuzz accuracy model proto clean setup-build
 
 # Stamping the revision fails when the clone belongs to another user, as under root.
 build: bin/pam_tacit.so bin/tacit-pam-try bin/libonnxruntime.so.1 | setup-build
 	go build -buildvcs=false -o bin/ ./cmd/...
+	go build -C $(KEYSTROKE) -buildvcs=false -o ../../../bin/tacit-plugin-keystroke .
 
 setup-build:
 	@scripts/setup.sh go cc pam-headers
@@ -39,17 +44,23 @@ bin/libonnxruntime.so.1: scripts/onnxruntime.sh | setup-build
 	scripts/onnxruntime.sh bin
 	@touch $@
 
+$(REFLEX)/proto: $(REFLEX)/package-lock.json $(wildcard plugins/sdk/proto/tacit/plugin/v1/*.proto)
+	@scripts/setup.sh npm
+	cd $(REFLEX) && npm ci --ignore-scripts --no-audit --no-fund --silent
+	rm -rf $@ && mkdir -p $@/tacit/plugin/v1 && cp $(filter %.proto,$^) $@/tacit/plugin/v1
+
 demo: build
 	bin/tacit demo $(DEMO_FLAGS)
 
 test:
 	@scripts/setup.sh go cc pam-headers node-modules chromium apache dbus oauth2-proxy gotestsum
-	@$(MAKE) --no-print-directory build
+	@$(MAKE) --no-print-directory build $(REFLEX)/proto
 	$(TOOLS)/gotestsum --format pkgname --format-hide-empty-pkg --raw-command -- scripts/test.sh
 
 lint:
 	@scripts/setup.sh go cc pam-headers git golangci-lint buf shellcheck node-modules
 	$(TOOLS)/golangci-lint run --allow-parallel-runners
+	cd $(KEYSTROKE) && $(TOOLS)/golangci-lint run --allow-parallel-runners
 	cd plugins/sdk && $(TOOLS)/buf lint
 	node_modules/.bin/biome ci --colors=off --error-on-warnings
 	node_modules/.bin/tsc
@@ -77,4 +88,4 @@ proto:
 
 # .demo/ stays: it holds a person's enrolment.
 clean:
-	rm -rf bin dist .build node_modules
+	rm -rf bin dist .build node_modules $(REFLEX)/node_modules $(REFLEX)/proto

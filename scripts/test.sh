@@ -15,4 +15,5 @@ mapfile -t with_race < <(grep -vE "$plain" <<<"$packages")
 status=0
 go test -json -count=1 -race "${with_race[@]}" || status=1
 go test -json -count=1 "${without_race[@]}" || status=1
+go test -C plugins/examples/keystroke -json -count=1 ./... || status=1
 exit $status
