@@ -76,7 +76,7 @@ export function showScreen(name, view) {
   }
   for (const part of every("[data-titles]")) {
     part.hidden = !view.titles;
-    part.textContent = `${view.builtin ? "There is more to do as well" : "Your task"}: ${view.titles?.join(". ")}.`;
+    part.textContent = `${view.builtin ? "Another task" : "Your task"}: ${view.titles?.join(". ")}.`;
   }
   for (const field of every("[data-field=user]")) {
     field.textContent = view.user ?? "";

@@ -51,7 +51,7 @@ func readEntries(pattern string) (entries [][]rhythm.Stroke, err error) {
 }
 
 func readKeys(path string) (events []sdk.KeyEvent, err error) {
-	file, err := os.Open(path)
+	file, err := os.Open(path) //nolint:gosec // The user named its folder.
 	if err != nil {
 		return nil, err
 	}
