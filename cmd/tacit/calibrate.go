@@ -88,7 +88,7 @@ func printCalibration(w io.Writer, result evaluation.Result, fitted calibration.
 	fmt.Fprintf(&notes, "Fitted on %q. Brackets hold 95%% intervals over subjects.\n", filepath.Base(result.Protocol.Path))
 	fmt.Fprintf(&notes, "\"after\" is cross-validated, in %d folds of subjects.\n\n", calibration.Folds)
 	table := tabwriter.NewWriter(&notes, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\tEER\tCllr\towners: match\timpostors: match\tfall in EER, to after")
+	fmt.Fprintln(table, "\tEER\tCllr\towners: match\timpostors: match\tfall in EER")
 	row := func(name string, trials []evaluation.Trial, gain string) {
 		result.Trials = trials
 		s := result.Summary()
@@ -97,10 +97,10 @@ func printCalibration(w io.Writer, result evaluation.Result, fitted calibration.
 	}
 	for i, plugin := range result.Plugins {
 		if alone := calibration.Alone(before, i); len(result.Plugins) > 1 {
-			row(plugin.Name+" alone", alone, evaluation.Gain(alone, fitted.HeldOut).Points())
+			row(plugin.Name+" alone", alone, evaluation.Gain(alone, before).Points()+" by fusing")
 		}
 	}
-	row("before", before, evaluation.Gain(before, fitted.HeldOut).Points())
+	row("before", before, evaluation.Gain(before, fitted.HeldOut).Points()+" by calibrating")
 	row("after", fitted.HeldOut, "")
 	if err := table.Flush(); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -136,11 +137,16 @@ func judges(t testing.TB, n int, template []byte) (all []scoring.Judge) {
 
 func look(b *testing.B, judges []scoring.Judge) {
 	piece := scoring.Piece{CaptureKind: sdk.BrowserCursor, Events: sdk.Events{Mouse: moves(100)}}
+	var times []time.Duration
 	for b.Loop() {
+		began := time.Now()
 		if fused := fusion.Fuse(scoring.Parts(scoring.Look(b.Context(), judges, nil, piece)), 0, fusion.Default); fused.Outcome != fusion.Unsure {
 			b.Fatalf("got %+v", fused)
 		}
+		times = append(times, time.Since(began))
 	}
+	slices.Sort(times) // On a busy machine the mean is mostly waiting for a core.
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 }
 
 // The probe does no work, so this is what scoring, RPC and fusion add to a plugin's own time.

@@ -25,7 +25,10 @@ func Launch(config plugin.ClientConfig) (Plugin, *plugin.Client, error) {
 	config.HandshakeConfig = handshake
 	config.Plugins = plugin.PluginSet{pluginKey: &bridge{}}
 	config.AllowedProtocols = []plugin.Protocol{plugin.ProtocolGRPC}
-	config.GRPCDialOptions = []grpc.DialOption{grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes))}
+	config.GRPCDialOptions = []grpc.DialOption{
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)),
+		grpc.WithStaticStreamWindowSize(windowBytes), grpc.WithStaticConnWindowSize(windowBytes),
+	}
 	process := plugin.NewClient(&config)
 	var dispensed any
 	conn, err := process.Client()

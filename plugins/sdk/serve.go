@@ -24,7 +24,8 @@ func Serve(p Plugin) {
 		HandshakeConfig: handshake,
 		Plugins:         plugin.PluginSet{pluginKey: &bridge{impl: p}},
 		GRPCServer: func(opts []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(opts, grpc.MaxRecvMsgSize(maxMessageBytes))...)
+			return grpc.NewServer(append(opts, grpc.MaxRecvMsgSize(maxMessageBytes),
+				grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes))...)
 		},
 	})
 }

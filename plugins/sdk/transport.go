@@ -12,6 +12,8 @@ import (
 const (
 	pluginKey       = "modality"
 	maxMessageBytes = 64 << 20
+	// A fixed window spares each call the pings with which gRPC would size one.
+	windowBytes = 4 << 20
 )
 
 // The cookie is no secret. It only tells a plugin that was started by hand to say so.
