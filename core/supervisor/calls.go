@@ -80,7 +80,7 @@ func (p *Plugin) call(caller context.Context, limit time.Duration, events int, d
 		p.log.Error("plugin killed", "error", err)
 	case caller.Err() != nil:
 		err = caller.Err()
-	case status.Code(err) == codes.Unavailable:
+	case status.Code(err) == codes.Unavailable, status.Code(err) == codes.Canceled && proc.ending():
 		proc.kill()
 		err = errors.New("it stopped during the call")
 	}

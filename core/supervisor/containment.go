@@ -29,7 +29,8 @@ func cellFor(spec Spec, path string) sandbox.Cell {
 	}
 	for _, value := range spec.Settings {
 		if name, ok := value.(string); ok {
-			if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			// A bare word may be the name of a folder by chance.
+			if info, err := os.Stat(name); err == nil && (info.Mode().IsRegular() || info.IsDir() && strings.Contains(name, "/")) {
 				read = append(read, name)
 			}
 		}

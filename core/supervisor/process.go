@@ -133,6 +133,15 @@ func launchError(err error, path, lastLine string) error {
 	return fmt.Errorf("%s did not start as a plugin: %w", path, err)
 }
 
+func (p *process) ending() bool {
+	select {
+	case <-p.dying:
+		return true
+	default:
+		return false
+	}
+}
+
 // end kills the process, which is safe because plugins hold no state, and waits
 // until it is gone.
 func (p *process) end() {

@@ -35,7 +35,7 @@ type Spec struct {
 	// MemoryMiB caps the memory of its process. 0 means [DefaultMemoryMiB].
 	MemoryMiB int
 	// Read lists what it may read besides the system, its own folder and the
-	// files that its settings name. Hidden stays unreadable even within those.
+	// paths that its settings name. Hidden stays unreadable even within those.
 	Read, Hidden []string
 }
 
@@ -203,16 +203,10 @@ func (p *Plugin) Pid() int {
 }
 
 func (p *Plugin) running() *process {
-	proc := p.current.Load()
-	if proc == nil {
-		return nil
-	}
-	select {
-	case <-proc.dying:
-		return nil
-	default:
+	if proc := p.current.Load(); proc != nil && !proc.ending() {
 		return proc
 	}
+	return nil
 }
 
 // Tuning says how the plugin's ratios count.
