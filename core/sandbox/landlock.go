@@ -41,7 +41,7 @@ func landlockABI() int {
 	if errno != 0 {
 		return 0
 	}
-	return int(abi) //nolint:gosec // It is a small number.
+	return int(abi)
 }
 
 // restrictFiles does as much as the kernel can.
@@ -124,7 +124,7 @@ func allow(ruleset uintptr, path string, rights uint64) error {
 	if err != nil {
 		return nil
 	}
-	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+	defer unix.Close(fd)
 	var stat unix.Stat_t
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return err

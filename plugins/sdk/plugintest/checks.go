@@ -233,7 +233,7 @@ func (r *run) concurrent(ctx context.Context) error {
 	const callers = 8
 	streams, alone, errs := make([][]sdk.Events, callers), make([]sdk.Score, callers), make([]error, callers+1)
 	for i := range streams {
-		streams[i] = generate(r.description, 10+uint64(i), 12) //nolint:gosec // It is not negative.
+		streams[i] = generate(r.description, 10+uint64(i), 12)
 		if alone[i], errs[i] = r.score(ctx, r.main, nil, streams[i], len(streams[i])/8+1); errs[i] != nil {
 			return errs[i]
 		}

@@ -108,7 +108,7 @@ func (c *counter) Score(_ context.Context, req sdk.ScoreRequest) (s sdk.Score, e
 func TestABrokenPluginFailsTheCheckThatNamesItsFault(t *testing.T) {
 	for fault, want := range map[string]string{
 		"none":                   "",
-		"is no plugin":           "handshake: Unrecognized remote plugin message: hello\nhint: its first line",
+		"is no plugin":           "handshake: Unrecognized remote plugin message: hello\nhint: its first line", //nolint:misspell // go-plugin spells it so.
 		"speaks another version": "handshake: wrong protocol version: the plugin speaks version 2",
 		"has no version":         "handshake: nonsensical answer: its name, version",
 		"has no example":         `handshake: it reads the source "own", and gives no example`,
