@@ -43,7 +43,9 @@ func generatedFinger(seed uint64, swipes int, on swipetest.Surface) *finger {
 }
 
 // task asks for the directions that the recorded person took.
-func (f *finger) task() sdk.Task { return sdk.Task{Swipes: swipetest.TaskOf(slices.Concat(f.strokes...))} }
+func (f *finger) task() sdk.Task {
+	return sdk.Task{Swipes: swipetest.TaskOf(slices.Concat(f.strokes...))}
+}
 
 // play keeps each stroke's timing. The recorded people were reading between strokes,
 // and the task gives nothing to read, so those pauses are cut to a second.

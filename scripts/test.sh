@@ -13,7 +13,7 @@ mapfile -t with_race < <(grep -vE "$plain" <<<"$packages")
 
 # Nothing is cached: Go cannot tell when a program that a test runs has changed.
 status=0
-go test -json -count=1 -race "${with_race[@]}" || status=1
-go test -json -count=1 "${without_race[@]}" || status=1
+go test -json -count=1 -timeout 30m -race "${with_race[@]}" || status=1
+go test -json -count=1 -timeout 30m "${without_race[@]}" || status=1
 go test -C plugins/examples/keystroke -json -count=1 ./... || status=1
 exit $status

@@ -126,6 +126,6 @@ func (s *Site) beginOwn(purpose challenge.Purpose) http.HandlerFunc {
 			Trouble(w, s.Log, err)
 			return
 		}
-		http.Redirect(w, r, next, http.StatusSeeOther) //nolint:gosec // It is a path of this site.
+		http.Redirect(w, r, next, http.StatusSeeOther)
 	}
 }

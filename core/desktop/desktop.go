@@ -155,7 +155,7 @@ func (v *Visit) StandsIn(rule policy.Rule) (reason string, err error) {
 		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return "", err
 		}
-		trusted = trusted && device.ID == v.stint.Device
+		trusted = trusted && device.ID == v.Device
 	}
 	if v.tx.Now.Before(v.CoveredUntil) {
 		return "a fallback factor has just passed at this desktop", nil

@@ -73,8 +73,8 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 		} else if err != nil {
 			return false, err
 		}
-		if piece.Afresh = v.stint.Device != e.Device.ID; piece.Afresh {
-			v.stint.Device, v.TrustedUntil = e.Device.ID, time.Time{}
+		if piece.Afresh = v.Device != e.Device.ID; piece.Afresh {
+			v.Device, v.TrustedUntil = e.Device.ID, time.Time{}
 		}
 		piece.Vouched, piece.Rule = v.Window.Touch(v.tx.Now, bounds), lock.For(v.rule.FalseLocks, v.rule.Rates())
 		piece.Doubted = v.desktop.DoubtedAt
@@ -88,7 +88,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 		return order, err
 	}
 	err = step(func(v *Visit) (locks bool, err error) {
-		if v.TrustedUntil = (time.Time{}); result.Trusted && v.stint.Device == e.Device.ID && d.grants(e.Device.Kind) {
+		if v.TrustedUntil = (time.Time{}); result.Trusted && v.Device == e.Device.ID && d.grants(e.Device.Kind) {
 			v.TrustedUntil = v.tx.Now.Add(lock.Lapse - e.Age)
 		}
 		if err := errors.Join(track.Save(v.tx), v.keepRecord(track, result)); err != nil || result.Alarm == nil {

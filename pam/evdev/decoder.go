@@ -128,9 +128,10 @@ func (d *decoder) note(kind, code uint16, value int32) {
 		if value != 0 {
 			event.Action = sdk.Down
 		}
-		if code == btnLeft || code == btnTouch {
+		switch code {
+		case btnLeft, btnTouch:
 			event.Button = sdk.Left
-		} else if code == btnRight {
+		case btnRight:
 			event.Button = sdk.Right
 		}
 		d.buttons = append(d.buttons, event)

@@ -135,7 +135,8 @@ func (w *Watcher) send(ctx context.Context, d *desk, f *feed) {
 		w.mu.Lock()
 		f.sent = len(f.pieces)
 		w.mu.Unlock()
-		for w.sendNext(ctx, d, f) { //nolint:revive // The condition does the work.
+		for sent := true; sent; {
+			sent = w.sendNext(ctx, d, f)
 		}
 	}
 }

@@ -92,7 +92,8 @@ func (d *desk) sudo() api.Verdict { return d.ask("sudo", nil).Verdict }
 func locker(b *api.Begin) { b.Unprivileged = true }
 
 func TestOnlyTheCallersOwnTrustedDesktopStandsInForACode(t *testing.T) {
-	d := newDesk(t, granting+"[[policy]]\nservices = [\"su-l\"]\nplugins = []\n[[policy]]\nservices = [\"sudo-i\"]\nfalse_accept = 0.001")
+	d := newDesk(t, granting+"[[policy]]\nservices = [\"su-l\"]\nplugins = []\n[[policy]]\nservices = [\"sudo-i\"]\nfalse_accept = 0.001"+
+		"\n[[policy]]\nservices = [\"polkit-1\"]\nrequire = [\"mouse\"]")
 	d.Enrol("colleague", "laptop")
 	want(t, d.sudo(), api.Prompt)
 	d.move(mouse, 9)
@@ -101,17 +102,18 @@ func TestOnlyTheCallersOwnTrustedDesktopStandsInForACode(t *testing.T) {
 		change  func(*api.Begin)
 		want    api.Verdict
 	}{
-		"sudo at the desktop":                        {"sudo", nil, api.Allow},
-		"sudo inside ssh ignores the desktop":        {"sudo", func(b *api.Begin) { b.Seat = nil }, api.Prompt},
-		"a user service after a remote session":      {"sudo", func(b *api.Begin) { b.Tainted = true }, api.Prompt},
-		"a service that is not listed":               {"sshd", nil, api.Prompt},
-		"su to someone else":                         {"su", func(b *api.Begin) { b.User = "colleague" }, api.Prompt},
-		"after a lock, a suspend or a switch":        {"sudo", func(b *api.Begin) { b.Seat.Stint = "2" }, api.Prompt},
-		"another device has just moved":              {"sudo", func(b *api.Begin) { b.Seat.Unjudged = []desktop.Device{stranger} }, api.Prompt},
-		"the same one has":                           {"sudo", func(b *api.Begin) { b.Seat.Unjudged = []desktop.Device{mouse} }, api.Allow},
-		"a rule that heeds no plugin":                {"su-l", nil, api.Prompt},
-		"a rule that is stricter than the desktop's": {"sudo-i", nil, api.Prompt},
-		"a caller that is not root":                  {"sudo", locker, api.Deny},
+		"sudo at the desktop":                          {"sudo", nil, api.Allow},
+		"sudo inside ssh ignores the desktop":          {"sudo", func(b *api.Begin) { b.Seat = nil }, api.Prompt},
+		"a user service after a remote session":        {"sudo", func(b *api.Begin) { b.Tainted = true }, api.Prompt},
+		"a service that is not listed":                 {"sshd", nil, api.Prompt},
+		"su to someone else":                           {"su", func(b *api.Begin) { b.User = "colleague" }, api.Prompt},
+		"after a lock, a suspend or a switch":          {"sudo", func(b *api.Begin) { b.Seat.Stint = "2" }, api.Prompt},
+		"another device has just moved":                {"sudo", func(b *api.Begin) { b.Seat.Unjudged = []desktop.Device{stranger} }, api.Prompt},
+		"the same one has":                             {"sudo", func(b *api.Begin) { b.Seat.Unjudged = []desktop.Device{mouse} }, api.Allow},
+		"a rule that heeds no plugin":                  {"su-l", nil, api.Prompt},
+		"a rule that is stricter than the desktop's":   {"sudo-i", nil, api.Prompt},
+		"a rule that requires more than the desktop's": {"polkit-1", nil, api.Prompt},
+		"a caller that is not root":                    {"sudo", locker, api.Deny},
 	} {
 		if got := d.ask(c.service, c.change).Verdict; got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
