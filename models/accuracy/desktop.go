@@ -20,7 +20,8 @@ in cursor pixels over a remote desktop, with no cohort. Raw mouse counts and tou
 about three active minutes, and begins with no trust: what an intruder inherits from the owner is in the [threat model](threat-model.md).
 
 The rule's two thresholds were fitted on these people. In the rows that leave each user out, both are fitted again on the other nine, as the
-lowest with at most one false lock in eight hours and at most 1% of an impostor's time trusted, and so is the plugin's calibration.`
+lowest with at most one false lock in eight hours and at most 0.5% of impostors' time trusted, which leaves a margin under 1%. So is the
+plugin's calibration. The last row is why a new profile is on probation before it locks.`
 
 func init() { sections["work"] = section{custom: desktopSection} }
 
@@ -74,7 +75,7 @@ func fit(trials []evaluation.Trial) lock.Rule {
 		switch owners, impostors := sums[evaluation.Genuine], sums[evaluation.Impostor]; {
 		case time.Duration(owners.Alarms)*lock.WorkingDay > owners.Active:
 			rule.Alarm += step
-		case 100*impostors.Trusted > impostors.Active:
+		case 200*impostors.Trusted > impostors.Active:
 			rule.Match += step
 		default:
 			return rule
