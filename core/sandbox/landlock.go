@@ -45,7 +45,7 @@ func landlockABI() int {
 }
 
 // restrictFiles does as much as the kernel can.
-func (c Cell) restrictFiles() error {
+func (c Cell) restrictFiles(program string) error {
 	abi := landlockABI()
 	if abi == 0 {
 		return nil
@@ -73,6 +73,9 @@ func (c Cell) restrictFiles() error {
 		for _, part := range without(path, hidden) {
 			rules[part] |= readRights
 		}
+	}
+	for _, path := range resolve([]string{program}) {
+		rules[path] |= readRights
 	}
 	rules[c.Write] = attr.Handled_access_fs
 	for path, rights := range rules {
@@ -103,10 +106,10 @@ func resolve(paths []string) (found []string) {
 // without covers all of a path but what is hidden. Landlock can only allow, so a
 // folder that holds something hidden is allowed an entry at a time.
 func without(path string, hidden []string) (parts []string) {
-	if slices.Contains(hidden, path) {
+	if slices.ContainsFunc(hidden, func(h string) bool { return path == h || beneath(path, h) }) {
 		return nil
 	}
-	if !slices.ContainsFunc(hidden, func(h string) bool { return strings.HasPrefix(h, strings.TrimSuffix(path, "/")+"/") }) {
+	if !slices.ContainsFunc(hidden, func(h string) bool { return beneath(h, path) }) {
 		return []string{path}
 	}
 	entries, _ := os.ReadDir(path) // What cannot be listed is not allowed.
@@ -116,6 +119,10 @@ func without(path string, hidden []string) (parts []string) {
 		}
 	}
 	return parts
+}
+
+func beneath(path, folder string) bool {
+	return strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }
 
 // allow passes over a path that cannot be opened, which is then not allowed.

@@ -23,7 +23,7 @@ const name = "tacit-sandbox"
 type Cell struct {
 	// Read lists files and folders to read and run, besides the system's.
 	Read []string
-	// Hidden is cut out of those.
+	// Hidden is cut out of those, with all beneath it but the program itself.
 	Hidden []string
 	// Write is the one folder that it may change.
 	Write       string
@@ -49,7 +49,7 @@ func Lacking() error {
 		lacks = append(lacks, fmt.Errorf("this kernel has Landlock %d, so a plugin can send signals to Tacit\nhint: Linux 6.12 stops that", abi))
 	}
 	if !hasSeccomp() {
-		lacks = append(lacks, errors.New("there are no seccomp filters here, so a plugin may reach the network and local sockets"))
+		lacks = append(lacks, errors.New("there are no seccomp filters here, so a plugin may reach the network and local sockets, and change the modes of files"))
 	}
 	return errors.Join(lacks...)
 }
@@ -79,7 +79,7 @@ func enter(cell, path string) error {
 	// Address space is left alone: Go and V8 reserve far more than they use.
 	most := min(c.MemoryBytes, memory.Max)
 	if err := errors.Join(
-		c.restrictFiles(), restrictSockets(), dropCapabilities(),
+		c.restrictFiles(path), restrictCalls(), dropCapabilities(),
 		unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), // a core file would hold recordings
 		unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: most, Max: most}),
 	); err != nil {

@@ -59,9 +59,25 @@ func (p *Plugin) Score(ctx context.Context, req sdk.ScoreRequest) (sdk.Score, er
 	return score, nil
 }
 
-// call runs do against the current process, and kills that process if it
-// misses the deadline or no longer listens. A caller who gives up is no reason to.
+// call is [Plugin.attempt]. Callers give up on a plugin in shadow before its deadline,
+// so its call goes on without them, or a hang would never be found.
 func (p *Plugin) call(caller context.Context, limit time.Duration, events int, do func(context.Context, sdk.Plugin) error) error {
+	if !p.tuning.Shadow || caller.Err() != nil {
+		return p.attempt(caller, limit, events, do)
+	}
+	done := make(chan error, 1)
+	go func() { done <- p.attempt(context.WithoutCancel(caller), limit, events, do) }()
+	select {
+	case err := <-done:
+		return err
+	case <-caller.Done():
+		return p.blame(caller.Err())
+	}
+}
+
+// attempt runs do against the current process, and kills that process if it
+// misses the deadline or no longer listens. A caller who gives up is no reason to.
+func (p *Plugin) attempt(caller context.Context, limit time.Duration, events int, do func(context.Context, sdk.Plugin) error) error {
 	proc := p.running()
 	if proc == nil {
 		return p.blame(errDown)

@@ -39,7 +39,8 @@ func cellFor(spec Spec, path string) sandbox.Cell {
 }
 
 // checkWriters refuses a file that others could change or replace. Whoever can
-// replace Tacit's own executable is no other.
+// replace Tacit's own executable is no other. Owners are checked for the file and its
+// folder alone: those further up are the admin's choice, such as a home or a mount.
 func checkWriters(path string) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {

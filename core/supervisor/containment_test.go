@@ -28,6 +28,23 @@ func reach(how, what string) error {
 		return err
 	case "write":
 		return os.WriteFile(os.ExpandEnv(what), nil, 0o600)
+	case "chmod":
+		return os.Chmod(what, 0o600)
+	case "chown":
+		return os.Chown(what, os.Getuid(), -1)
+	case "xattr":
+		return syscall.Setxattr(what, "user.note", []byte("x"), 0)
+	case "truncate":
+		return os.Truncate(os.ExpandEnv(what), 0)
+	case "empty":
+		_, err := syscall.Open(os.ExpandEnv(what), syscall.O_RDONLY|syscall.O_TRUNC, 0)
+		return err
+	case "datagram":
+		_, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_DGRAM, 0)
+		return err
+	case "pair":
+		_, err := syscall.Socketpair(syscall.AF_UNIX, map[string]int{"stream": syscall.SOCK_STREAM, "datagram": syscall.SOCK_DGRAM}[what]|syscall.SOCK_CLOEXEC, 0)
+		return err
 	case "signal":
 		return syscall.Kill(os.Getppid(), 0)
 	case "hoard":
@@ -90,6 +107,48 @@ func TestAPluginReachesItsOwnFilesAndNothingElse(t *testing.T) {
 			t.Errorf("%v: got %v", denied, err)
 		}
 	}
+}
+
+// lacks skips a test on a kernel that is without that part of containment.
+func lacks(t *testing.T, part string) {
+	if err := Containment(); err != nil && strings.Contains(err.Error(), part) {
+		t.Skip(err)
+	}
+}
+
+func TestAPluginChangesNoFilesAttributesAndHasOnlyStreamSockets(t *testing.T) {
+	lacks(t, "no seccomp")
+	file := filepath.Join(t.TempDir(), "key")
+	write(t, file, "text")
+	p, _ := running(t, Spec{}, defaultTiming)
+	must(t, order(t, p, "pair", "stream"))
+	must(t, order(t, p, "write", "$TMPDIR/note")) // Landlock allows all here, so only the filter can refuse.
+	for _, denied := range [][2]string{
+		{"chmod", file}, {"chown", file}, {"xattr", file}, {"truncate", "$TMPDIR/note"}, {"empty", "$TMPDIR/note"}, {"datagram"}, {"pair", "datagram"},
+	} {
+		wantError(t, order(t, p, denied[0], denied[1]), "not permitted")
+	}
+}
+
+func TestOfAHiddenFolderAPluginGetsItsExecutableAlone(t *testing.T) {
+	lacks(t, "no Landlock")
+	path := script(t, `exec "$SERVE"`)
+	database := filepath.Join(filepath.Dir(path), "tacit.db")
+	write(t, database, "text")
+	p, _ := running(t, Spec{Path: path, Read: []string{database}, Hidden: []string{filepath.Dir(path)}}, defaultTiming)
+	wantError(t, order(t, p, "read", database), "permission denied")
+}
+
+func TestAShadowThatHangsIsReplacedThoughNobodyWaitsForIt(t *testing.T) {
+	short := defaultTiming
+	short.score = time.Second
+	p, _ := running(t, Spec{Tuning: &fusion.Tuning{Shadow: true}, Settings: withRatio.Settings}, short)
+	pid := p.Pid()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	_, err := ask(ctx, p, "hang")
+	wantError(t, err, "deadline exceeded")
+	recovers(t, p, pid)
 }
 
 func TestAPluginPastItsMemoryCapIsReplaced(t *testing.T) {

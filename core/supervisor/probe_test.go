@@ -103,7 +103,8 @@ func (p *probe) Score(_ context.Context, req sdk.ScoreRequest) (sdk.Score, error
 		return score, fmt.Errorf("%w: %s", sdk.ErrBadInput, strings.Repeat("no\n\x1b", 1000))
 	case "environment":
 		score.State, score.Reasons = fmt.Append(nil, os.Environ()), []string{os.TempDir()}
-	case "read", "write", "tcp", "udp", "unix", "signal", "hoard":
+	case "read", "write", "tcp", "udp", "unix", "signal", "hoard",
+		"chmod", "chown", "xattr", "truncate", "empty", "datagram", "pair":
 		return score, reach(order, string(req.State))
 	default:
 		if spoil, ok := badScores[order]; ok {
