@@ -106,6 +106,7 @@ func (c *Challenges) fallback(ctx context.Context, token string, caller pairing.
 	var vouched *try
 	var p profile.Panel
 	var now time.Time
+	var rates fusion.Rates
 	view, err := c.update(ctx, token, caller, func(v *visit) error {
 		if err := v.expect(caller, Ready, Task, Code); err != nil {
 			return err
@@ -121,7 +122,7 @@ func (c *Challenges) fallback(ctx context.Context, token string, caller pairing.
 			return err
 		}
 		if v.Try != nil && v.Try.Events != nil && !teach {
-			vouched, now = v.Try, v.tx.Now
+			vouched, now, rates = v.Try, v.tx.Now, v.Rule.Rates()
 			if p, err = v.panel(); err != nil {
 				return err
 			}
@@ -131,7 +132,7 @@ func (c *Challenges) fallback(ctx context.Context, token string, caller pairing.
 		return v.openNext(teach)
 	})
 	if err == nil && vouched != nil && vouched.Basis == p.Basis {
-		if err := c.learn(ctx, vouched, p, now); err != nil {
+		if err := c.learn(ctx, vouched, p, rates, now); err != nil {
 			c.Log.Warn("a profile did not learn from a confirmed challenge", "error", err)
 		}
 	}
@@ -162,11 +163,11 @@ func (v *visit) openNext(teach bool) (err error) {
 
 // learn updates the best-fitting profiles from a try that ended unsure. A
 // mismatch teaches nothing, even when a code follows it: the owner may only
-// have taken the mouse back.
-func (c *Challenges) learn(ctx context.Context, t *try, p profile.Panel, now time.Time) error {
+// have taken the mouse back. That holds for a shadow's own mismatch too.
+func (c *Challenges) learn(ctx context.Context, t *try, p profile.Panel, rates fusion.Rates, now time.Time) error {
 	var errs []error
 	for i, progress := range t.Progress {
-		if progress.Part.Status != fusion.Scored {
+		if progress.Part.Status != fusion.Scored || progress.Part.Ratio <= rates.MismatchAt() {
 			continue
 		}
 		var events sdk.Events

@@ -7,7 +7,6 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/fusion"
 	"github.com/tacit-auth/tacit/core/policy"
-	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
 )
@@ -55,10 +54,8 @@ func (v *visit) obstacle() (Why, error) {
 	if v.Alarmed || source.Alarmed {
 		return Alarmed, nil
 	}
-	for _, name := range v.Profiles.Down {
-		if profiles, err := profile.Complete(v.tx, source, name); err != nil || len(profiles) > 0 && v.Rule.Heeds(name) {
-			return Unavailable, err
-		}
+	if misses, err := v.Profiles.Misses(v.tx, source, v.Rule); misses {
+		return Unavailable, err
 	}
 	if len(v.plugins()) == 0 {
 		return CodesOnly, nil

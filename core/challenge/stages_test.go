@@ -110,17 +110,22 @@ func TestAShadowIsScoredAndLoggedAndHasNoSay(t *testing.T) {
 	d.finish(d.Prompt("laptop").Start()).Move(5).Want(challenge.Passed, "")
 }
 
-func TestANewPluginAsksForItsOwnTaskAlone(t *testing.T) {
+func TestANewPluginAsksForItsOwnTaskAloneInOneWindow(t *testing.T) {
 	e := enginetest.New(t)
 	ada := e.Enrol("ada", "laptop")
 	e.Challenges.Profiles.Plugins = append(e.Challenges.Profiles.Plugins, &enginetest.Plugin{Name: "tilt", Task: sdk.TaskPage, Model: "1"})
 	ada.Prompt("laptop").Try(5).Want(challenge.Passed, "")
 
-	p := ada.Prompt("laptop")
-	window := strings.TrimPrefix(p.Must(e.Challenges.UseCode(t.Context(), p.Token, p.Caller(), ada.Code(), true)).Next, enrolment.Path(""))
-	view, err := e.Enrolments.Open(t.Context(), window, e.InEnrolment(window, "laptop"), sdk.BrowserCursor, enrolment.SignIn{})
-	if e.Check(err); view.Screen != enrolment.Practice || view.Builtin || len(view.Titles) != 1 {
-		t.Errorf("got %+v", view)
+	var window string
+	for _, alone := range []bool{true, true, false} { // The first window is opened twice.
+		if window == "" || !alone {
+			p := ada.Prompt("laptop")
+			window = strings.TrimPrefix(p.Must(e.Challenges.UseCode(t.Context(), p.Token, p.Caller(), ada.Code(), true)).Next, enrolment.Path(""))
+		}
+		view, err := e.Enrolments.Open(t.Context(), window, e.InEnrolment(window, "laptop"), sdk.BrowserCursor, enrolment.SignIn{})
+		if e.Check(err); view.Screen != enrolment.Practice || view.Builtin == alone || len(view.Titles) != 1 {
+			t.Errorf("got %+v", view)
+		}
 	}
 }
 
@@ -130,4 +135,29 @@ func TestABrokenPluginHoldsUpNoOthersEnrolment(t *testing.T) {
 	broken.Broken.Store(true)
 	e.Challenges.Profiles.Plugins = append(e.Challenges.Profiles.Plugins, broken)
 	e.Enrol("ada", "laptop").Prompt("laptop").Try(5).Want(challenge.Passed, "")
+}
+
+func TestAShadowLearnsNothingFromItsOwnMismatch(t *testing.T) {
+	for ratio, want := range map[float64]int{-9: 0, 1: 1} {
+		d := newDuet(t, fusion.Tuning{Shadow: true})
+		d.finish(d.finish(d.answer(d.Prompt("laptop").Start(), ratio))).Type(d.Code())
+		if got := d.Audit(audit.Learnt); len(got) != want {
+			t.Errorf("at %g: %+v", ratio, got)
+		}
+	}
+}
+
+func TestAPluginThatCannotEnrolHoldsUpNoLaterTask(t *testing.T) {
+	e := enginetest.New(t)
+	tilt := &enginetest.Plugin{Name: "tilt", Task: sdk.TaskPage, Model: "1"}
+	e.Challenges.Profiles.Plugins = append(e.Challenges.Profiles.Plugins, tilt)
+	e.Clicks.Broken.Store(true)
+	_, window := e.SetUp("ada", "laptop", true)
+	if view := e.Practise(window, "laptop", 1); view.Task == nil || view.Task.Plugin != "tilt" {
+		t.Fatalf("got %+v", view)
+	}
+	tilt.Broken.Store(true)
+	if view, err := e.Enrolments.Submit(t.Context(), window, e.InEnrolment(window, "laptop"), new(duet).tilts(0)); err == nil {
+		t.Fatalf("with no profile at all: %+v", view)
+	}
 }

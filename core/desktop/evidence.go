@@ -152,16 +152,19 @@ func (v *Visit) alarm(source store.Source, evidence *fusion.Fused, reason string
 }
 
 // keepRecord counts a source's alarms as false ones until their rate meets the
-// policy. From then on they lock, until a new model makes that rate unknown again.
+// policy. From then on they lock, until other plugins, models or tunings make that
+// rate unknown again. A plugin that did not start is no such change.
 func (v *Visit) keepRecord(track *freeuse.Track, result freeuse.Result) error {
-	source := track.Source
-	r, probation := &source.Record, v.Config.Probation.Duration
-	undone := slices.ContainsFunc(slices.Concat(track.Panel.Profiles...), func(p store.Profile) bool { return p.ModelVersion == "" })
-	if track.Panel.Outdated && !undone {
-		*r = store.Record{}
-	} else if r.Armed {
+	if track.Partial {
 		return nil
 	}
+	if deciders := track.Panel.Deciders; track.Source.Record.Deciders != deciders {
+		track.Source.Record = store.Record{Deciders: deciders}
+	} else if track.Source.Record.Armed {
+		return nil
+	}
+	source := track.Source
+	r, probation := &source.Record, v.Config.Probation.Duration
 	if r.Active += result.Judged; result.Alarm != nil {
 		r.Alarms++
 	}

@@ -72,6 +72,8 @@ type state struct {
 	Area task.Area `json:"area"`
 	// Done names the plugins that have their profile.
 	Done []string `json:"done,omitempty"`
+	// Skipped names those that failed, and so get no more of this window.
+	Skipped []string `json:"skipped,omitempty"`
 }
 
 const tickets store.Kind[state] = "enrolment"

@@ -2,7 +2,10 @@ package enrolment
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/profile"
@@ -17,7 +20,11 @@ const (
 	steps = 600
 	// maxEvents of one recording are over 6 minutes of unbroken movement at the page's top rate.
 	maxEvents = 200_000
+	// offerLife is how long a browser is remembered to have been asked for new tasks alone.
+	offerLife = 365 * 24 * time.Hour
 )
+
+const offers store.Kind[struct{}] = "new tasks"
 
 // OpenWindow lets the plugins learn from one paired browser for a while, and
 // returns the token for it. A fallback factor must just have passed there.
@@ -42,14 +49,16 @@ func keepOpen(tx *store.Tx, t *ticket) {
 
 // pending returns the plugins that have yet to make a profile.
 func (e *Enrolments) pending(s state) []scoring.Plugin {
-	return slices.DeleteFunc(e.Profiles.Asking(s.Kind), func(p scoring.Plugin) bool { return slices.Contains(s.Done, p.Description().Name) })
+	over := slices.Concat(s.Done, s.Skipped)
+	return slices.DeleteFunc(e.Profiles.Asking(s.Kind), func(p scoring.Plugin) bool { return slices.Contains(over, p.Description().Name) })
 }
 
 // stage is the task to practise now. It may be called on the screen Practice alone.
 func (e *Enrolments) stage(s state) task.Stage { return task.Stages(e.pending(s))[0] }
 
 // catchUp limits a fresh window to the plugins that know nothing of the browser, if
-// others do. So a new plugin does not make anyone repeat the old tasks.
+// others do. So a new plugin does not make anyone repeat the old tasks. It does so once,
+// or whoever leaves a new task undone could never add a profile for an old one.
 func (e *Enrolments) catchUp(tx *store.Tx, t *ticket) error {
 	if t.State.Deadline.IsZero() || t.State.RecordingID != "" {
 		return nil
@@ -58,20 +67,26 @@ func (e *Enrolments) catchUp(tx *store.Tx, t *ticket) error {
 	if err != nil {
 		return err
 	}
-	var known []string
-	plugins := e.Profiles.Asking(t.State.Kind)
-	for _, plugin := range plugins {
+	var known, unknown []string
+	for _, plugin := range e.Profiles.Asking(t.State.Kind) {
 		name := plugin.Description().Name
 		if profiles, err := profile.Complete(tx, source, name); err != nil {
 			return err
 		} else if len(profiles) > 0 {
 			known = append(known, name)
+		} else {
+			unknown = append(unknown, name)
 		}
 	}
-	if len(known) < len(plugins) {
-		t.State.Done = known
+	if known == nil || unknown == nil {
+		return nil
 	}
-	return nil
+	offer := &store.Ticket[struct{}]{Token: source.ID + " " + strings.Join(unknown, " "), UserID: t.UserID, Expires: tx.Now.Add(offerLife)}
+	if _, err := offers.Get(tx, offer.Token); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	t.State.Done = known
+	return errors.Join(offers.Delete(tx, offer.Token), offers.Add(tx, offer))
 }
 
 func (e *Enrolments) showProgress(tx *store.Tx, t *ticket, view *View) error {
@@ -139,13 +154,19 @@ func (e *Enrolments) Submit(ctx context.Context, token string, caller pairing.Ca
 		return View{}, err
 	}
 	drafts, err := e.Profiles.Teach(ctx, stage.Plugins, source, before.RecordingID, events)
-	if err != nil {
+	// A window that would end with no profile at all reports the failure, and stays open.
+	if err != nil && (!errors.Is(err, profile.ErrUnavailable) || len(before.Done) == 0 && len(e.pending(before)) == len(stage.Plugins)) {
 		return View{}, err
 	}
 	var next *task.Shown
 	view, err := e.step(ctx, token, caller, Practice, func(tx *store.Tx, t *ticket) error {
 		done, err := profile.Keep(tx, drafts)
 		t.State.Stream, t.State.Done = stream, slices.Concat(t.State.Done, done)
+		for _, plugin := range stage.Plugins {
+			if name := plugin.Description().Name; !slices.ContainsFunc(drafts, func(d profile.Draft) bool { return d.Profile.Plugin == name }) {
+				t.State.Skipped = append(t.State.Skipped, name)
+			}
+		}
 		if e.screen(t.State) == Practice && e.stage(t.State).Name != stage.Name {
 			next = e.record(&t.State)
 		}

@@ -2,10 +2,12 @@ package freeuse
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/lock"
+	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
@@ -78,6 +80,7 @@ func (t *Track) learn(ctx context.Context, piece Piece, pace lock.Pace) error {
 	return err
 }
 
+// teach passes over a plugin that is broken, which must not keep the track from being saved.
 func (t *Track) teach(ctx context.Context, closed bool) (err error) {
 	l, judges := &t.ticket.State.Lesson, t.Panel.Judges
 	var done []string
@@ -101,7 +104,7 @@ func (t *Track) teach(ctx context.Context, closed bool) (err error) {
 	}
 	for i, profiles := range t.Panel.Profiles {
 		if closed && len(profiles) > 0 {
-			if err := t.keeper.Learn(ctx, judges[i].Plugin, profiles[0], held, t.now); err != nil {
+			if err := t.keeper.Learn(ctx, judges[i].Plugin, profiles[0], held, t.now); err != nil && !errors.Is(err, profile.ErrUnavailable) {
 				return err
 			}
 		}
@@ -111,5 +114,8 @@ func (t *Track) teach(ctx context.Context, closed bool) (err error) {
 	}
 	t.drafts, err = t.keeper.Extend(ctx, t.Source, done, l.RecordingID, held)
 	l.Recorded, l.Held, l.Active = l.Recorded+len(l.Held), nil, 0
+	if errors.Is(err, profile.ErrUnavailable) {
+		return nil
+	}
 	return err
 }

@@ -45,6 +45,8 @@ const tickets store.Kind[state] = "free use"
 type Track struct {
 	Source store.Source
 	Panel  profile.Panel
+	// Partial says that a plugin which should judge the source did not start.
+	Partial bool
 
 	keeper *profile.Keeper
 	rule   policy.Rule
@@ -64,6 +66,9 @@ func Load(tx *store.Tx, keeper *profile.Keeper, source store.Source, rule policy
 		return nil, err
 	}
 	t.ticket.Expires = tx.Now.Add(life)
+	if t.Partial, err = keeper.Misses(tx, source, rule); err != nil {
+		return nil, err
+	}
 	t.Panel, err = profile.NewPanel(tx, source, keeper.Heeded(source.CaptureKind, rule), nil)
 	return t, err
 }
@@ -101,7 +106,7 @@ type Piece struct {
 type Result struct {
 	Alarm   *fusion.Fused
 	Trusted bool
-	// Judged is the active time in it, if there was a profile to judge it by.
+	// Judged is the active time in it, if a plugin with a say had a profile to judge it by.
 	Judged time.Duration
 }
 
@@ -120,8 +125,11 @@ func (t *Track) Feed(ctx context.Context, p Piece) (r Result, err error) {
 	}
 	if t.Panel.Enrolled() {
 		heard := s.Stream.Listen(ctx, t.Panel.Judges, t.Source.CaptureKind, p.Events)
-		r.Alarm, r.Judged = s.Stream.Weigh(p.Rule, pace, heard), pace.Active
-		r.Trusted = s.Stream.Trusted(p.Rule, heard, p.AnyKind) && s.Stream.Meets(t.rule.Require, p.Rule, heard, p.AnyKind)
+		r.Alarm = s.Stream.Weigh(p.Rule, pace, heard)
+		if t.Panel.Deciders != "" {
+			r.Judged = pace.Active
+		}
+		r.Trusted = !t.Partial && s.Stream.Trusted(p.Rule, heard, p.AnyKind) && s.Stream.Meets(t.rule.Require, p.Rule, heard, p.AnyKind)
 	}
 	if r.Alarm != nil {
 		s.Lesson = lesson{} // The time before an alarm teaches nothing.

@@ -14,7 +14,8 @@ import (
 // the start, and it can be stored as JSON between pieces.
 type Stream struct {
 	Progress []scoring.Progress `json:"progress"`
-	Tests    []Test             `json:"tests"`
+	// Tests are by plugin, so that doubt outlasts a change of judges.
+	Tests map[string]Test `json:"tests"`
 }
 
 // Pace is the time before a piece's first event, and the active time and the whole time that the piece adds.
@@ -60,17 +61,19 @@ func (h Heard) broken() bool {
 
 // Weigh applies a rule to what was heard. For an alarm it returns the evidence that raised it.
 func (s *Stream) Weigh(rule Rule, pace Pace, heard []Heard) (alarm *fusion.Fused) {
-	if len(s.Tests) != len(heard) {
-		s.Tests = make([]Test, len(heard))
+	if s.Tests == nil {
+		s.Tests = map[string]Test{}
 	}
-	for i, h := range heard {
-		s.Tests[i].Pass(pace)
+	for _, h := range heard {
+		test := s.Tests[h.Part.Plugin]
+		test.Pass(pace)
 		for _, window := range h.Windows {
-			if doubt, raised := s.Tests[i].Weigh(rule, window.Ratio); raised {
+			if doubt, raised := test.Weigh(rule, window.Ratio); raised {
 				h.Part.Ratio, h.Part.Reasons = -doubt, []string{"summed over its last windows"}
 				alarm = &fusion.Fused{Outcome: fusion.Mismatch, Ratio: -doubt, Parts: []fusion.Part{h.Part}}
 			}
 		}
+		s.Tests[h.Part.Plugin] = test
 	}
 	if alarm != nil || slices.ContainsFunc(heard, func(h Heard) bool { return h.broken() && !h.Part.Shadow }) {
 		s.Break()
@@ -80,20 +83,25 @@ func (s *Stream) Weigh(rule Rule, pace Pace, heard []Heard) (alarm *fusion.Fused
 
 // Break is [Test.Break] for all judges.
 func (s *Stream) Break() {
-	for i := range s.Tests {
-		s.Tests[i].Break()
+	for plugin, test := range s.Tests {
+		test.Break()
+		s.Tests[plugin] = test
 	}
 }
 
 // Trusted reports whether a judge trusts, and none doubts. With anyKind, one that
 // is not calibrated for the capture kind counts too.
 func (s *Stream) Trusted(rule Rule, heard []Heard, anyKind bool) (trusted bool) {
-	for i, h := range heard {
-		if s.Tests[i].Doubt > 0 {
+	for _, h := range heard {
+		if h.Part.Shadow {
+			continue
+		}
+		test := s.Tests[h.Part.Plugin]
+		if test.Doubt > 0 {
 			return false
 		}
 		counts := h.Part.Status == fusion.Scored || anyKind && h.Part.Status == fusion.Uncalibrated
-		trusted = trusted || counts && s.Tests[i].Trusted(rule)
+		trusted = trusted || counts && test.Trusted(rule)
 	}
 	return trusted
 }
@@ -102,7 +110,7 @@ func (s *Stream) Trusted(rule Rule, heard []Heard, anyKind bool) (trusted bool) 
 func (s *Stream) Meets(required []string, rule Rule, heard []Heard, anyKind bool) bool {
 	for _, name := range required {
 		i := slices.IndexFunc(heard, func(h Heard) bool { return h.Part.Plugin == name })
-		if i < 0 || !(&Stream{Tests: s.Tests[i:]}).Trusted(rule, heard[i:i+1], anyKind) {
+		if i < 0 || !s.Trusted(rule, heard[i:i+1], anyKind) {
 			return false
 		}
 	}

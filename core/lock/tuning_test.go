@@ -33,3 +33,19 @@ func TestAShadowNeitherLocksNorCostsTrustAndARequiredPluginMustAgree(t *testing.
 		t.Error("a broken shadow cost the trust")
 	}
 }
+
+func TestDoubtStaysWithItsPluginAndCountsUnlessThatIsInShadow(t *testing.T) {
+	says := func(plugin string, ratio float64) lock.Heard {
+		return lock.Heard{Part: fusion.Part{Plugin: plugin, Status: fusion.Scored}, Windows: []sdk.Window{{Ratio: ratio}}}
+	}
+	var s lock.Stream
+	rule := lock.For(1, fusion.Default)
+	s.Weigh(rule, lock.Pace{}, []lock.Heard{says("old", -1)})
+	heard := []lock.Heard{says("new", 9), says("old", 0)}
+	if s.Weigh(rule, lock.Pace{}, heard); s.Trusted(rule, heard, false) {
+		t.Error("a new judge erased the doubt")
+	}
+	if heard[1].Part.Shadow = true; !s.Trusted(rule, heard, false) {
+		t.Error("a shadow's doubt counted")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/scoring"
@@ -18,6 +19,8 @@ type Panel struct {
 	Profiles [][]store.Profile
 	// Basis changes whenever one of them does.
 	Basis string
+	// Deciders names the judges that have a say and a profile, with their models and tunings.
+	Deciders string
 	// Outdated says that a profile was made by another model version.
 	Outdated bool
 }
@@ -27,16 +30,29 @@ func (k *Keeper) Heeded(kind sdk.CaptureKind, rule policy.Rule) []scoring.Plugin
 	return slices.DeleteFunc(k.For(kind), func(p scoring.Plugin) bool { return !rule.Heeds(p.Description().Name) })
 }
 
+// Misses reports whether a plugin that did not start has a profile on a source, and counts under a rule.
+func (k *Keeper) Misses(tx *store.Tx, source store.Source, rule policy.Rule) (bool, error) {
+	for _, name := range k.Down {
+		if profiles, err := Complete(tx, source, name); err != nil || len(profiles) > 0 && rule.Heeds(name) {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
 // NewPanel gathers a source's profiles. Seen counts a plugin's known fingerprints.
 func NewPanel(tx *store.Tx, source store.Source, plugins []scoring.Plugin, seen func(context.Context, string, []uint64) (int, error)) (p Panel, err error) {
+	var deciders []string
 	for _, plugin := range plugins {
 		description := plugin.Description()
 		profiles, err := Complete(tx, source, description.Name)
 		if err != nil {
 			return p, err
 		}
-		if scoring.TuningOf(plugin).Shadow { // Its outdated profiles hold nobody up.
+		if tuning := scoring.TuningOf(plugin); tuning.Shadow { // Its outdated profiles hold nobody up.
 			profiles = slices.DeleteFunc(profiles, func(one store.Profile) bool { return one.ModelVersion != description.ModelVersion })
+		} else if len(profiles) > 0 {
+			deciders = append(deciders, fmt.Sprintf("%s %q %g %g %g", description.Name, description.ModelVersion, tuning.Scale, tuning.Offset, tuning.Weight))
 		}
 		judge := scoring.Judge{Plugin: plugin, Seen: func(ctx context.Context, fingerprints []uint64) (int, error) {
 			return seen(ctx, description.Name, fingerprints)
@@ -49,6 +65,8 @@ func NewPanel(tx *store.Tx, source store.Source, plugins []scoring.Plugin, seen 
 		}
 		p.Judges, p.Profiles = append(p.Judges, judge), append(p.Profiles, profiles)
 	}
+	slices.Sort(deciders)
+	p.Deciders = strings.Join(deciders, ", ")
 	return p, nil
 }
 

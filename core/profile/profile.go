@@ -98,25 +98,38 @@ func Complete(tx *store.Tx, source store.Source, plugin string) ([]store.Profile
 }
 
 // Refresh rebuilds those of a source's profiles that were made by another model
-// version, so that an upgrade makes nobody enrol again.
+// version, so that an upgrade makes nobody enrol again. A plugin in shadow gets
+// [scoring.ShadowPatience] for it, and its failure is no error.
 func (k *Keeper) Refresh(ctx context.Context, source store.Source) error {
 	for _, plugin := range k.Asking(source.CaptureKind) {
-		description := plugin.Description()
-		var profiles []store.Profile
-		if err := k.Store.Read(ctx, func(tx *store.Tx) (err error) {
-			profiles, err = Complete(tx, source, description.Name)
-			return err
-		}); err != nil {
+		if err := k.refresh(ctx, source, plugin); err != nil && !scoring.TuningOf(plugin).Shadow {
 			return err
 		}
-		for _, p := range profiles {
-			if p.ModelVersion == description.ModelVersion {
-				continue
-			}
-			reason := fmt.Sprintf("rebuilt from its recordings for model %s", description.ModelVersion)
-			if err := k.revise(ctx, plugin, p, audit.Rebuilt, reason, nil); err != nil && !scoring.TuningOf(plugin).Shadow {
-				return err
-			}
+	}
+	return nil
+}
+
+func (k *Keeper) refresh(ctx context.Context, source store.Source, plugin scoring.Plugin) error {
+	if scoring.TuningOf(plugin).Shadow {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, scoring.ShadowPatience)
+		defer cancel()
+	}
+	description := plugin.Description()
+	var profiles []store.Profile
+	if err := k.Store.Read(ctx, func(tx *store.Tx) (err error) {
+		profiles, err = Complete(tx, source, description.Name)
+		return err
+	}); err != nil {
+		return err
+	}
+	for _, p := range profiles {
+		if p.ModelVersion == description.ModelVersion {
+			continue
+		}
+		reason := fmt.Sprintf("rebuilt from its recordings for model %s", description.ModelVersion)
+		if err := k.revise(ctx, plugin, p, audit.Rebuilt, reason, nil); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -22,8 +22,8 @@ const (
 	TimeLimit = 30 * time.Second
 	// Tries is how many tasks a user is shown before only a fallback factor works.
 	Tries = 3
-	// shadowPatience keeps a plugin without a say from using up the others' time.
-	shadowPatience = time.Second
+	// ShadowPatience keeps a plugin without a say from using up the others' time.
+	ShadowPatience = time.Second
 )
 
 // Plugin is a running modality. Its answers hold finite numbers only.
@@ -131,7 +131,7 @@ func (j Judge) look(ctx context.Context, before Progress, piece Piece) (Progress
 	description, tuning := j.Plugin.Description(), TuningOf(j.Plugin)
 	if tuning.Shadow {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, shadowPatience)
+		ctx, cancel = context.WithTimeout(ctx, ShadowPatience)
 		defer cancel()
 	}
 	after := Progress{States: make([][]byte, len(j.Templates))}

@@ -55,9 +55,12 @@ type Record struct {
 	Alarms float64       `json:"alarms"`
 	// Armed says that its alarms lock.
 	Armed bool `json:"armed"`
+	// Deciders says which plugins it holds for.
+	Deciders string `json:"-"`
 }
 
 // SaveRecord stores a source's record.
 func (tx *Tx) SaveRecord(s Source) error {
-	return tx.exec(`UPDATE sources SET active_ns = $2, alarms = $3, armed = $4 WHERE id = $1`, s.ID, s.Record.Active, s.Record.Alarms, s.Record.Armed)
+	return tx.exec(`UPDATE sources SET active_ns = $2, alarms = $3, armed = $4, deciders = $5 WHERE id = $1`,
+		s.ID, s.Record.Active, s.Record.Alarms, s.Record.Armed, s.Record.Deciders)
 }

@@ -25,11 +25,11 @@ type Source struct {
 	Record Record `json:"record,omitzero"`
 }
 
-const selectSources = `SELECT id, user_id, device, capture_kind, free, alarmed, paired_at, host, name, active_ns, alarms, armed FROM sources `
+const selectSources = `SELECT id, user_id, device, capture_kind, free, alarmed, paired_at, host, name, active_ns, alarms, armed, deciders FROM sources `
 
 func scanSource(scan scanner) (s Source, err error) {
 	err = scan(&s.ID, &s.UserID, &s.Device, &s.CaptureKind, &s.Free, &s.Alarmed, (*instant)(&s.PairedAt),
-		&s.Host, &s.Name, &s.Record.Active, &s.Record.Alarms, &s.Record.Armed)
+		&s.Host, &s.Name, &s.Record.Active, &s.Record.Alarms, &s.Record.Armed, &s.Record.Deciders)
 	return s, err
 }
 

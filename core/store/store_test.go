@@ -150,3 +150,23 @@ func TestAFailedTransactionKeepsNothing(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 }
+
+func TestAPluginsFingerprintsPushOutOnlyItsOwn(t *testing.T) {
+	e := enginetest.New(t)
+	user, old := e.Enrol("ada", "laptop").ID, []uint64{7}
+	e.Write(func(tx *store.Tx) error {
+		return errors.Join(tx.RememberFingerprints(user, "quiet", old, false), tx.RememberFingerprints(user, "flood", old, false))
+	})
+	execute(t, e.Dir, `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i <= 100000)
+		INSERT INTO fingerprints (user_id, plugin, hash, enrolled, seen_at) SELECT $1, 'flood', CAST(i AS BLOB), 0, $2 FROM n`, user, e.Now().UnixMilli()+1)
+	e.Write(func(tx *store.Tx) error { return tx.TrimFingerprints(user) })
+	for plugin, want := range map[string]int{"quiet": 1, "flood": 0} {
+		e.Write(func(tx *store.Tx) error {
+			n, err := tx.CountFingerprints(user, plugin, old)
+			if n != want {
+				t.Errorf("%s has %d left, want %d", plugin, n, want)
+			}
+			return err
+		})
+	}
+}

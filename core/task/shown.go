@@ -13,6 +13,8 @@ type Shown struct {
 	// Plugin and Title are set for a plugin's own page.
 	Plugin string `json:"plugin,omitempty"`
 	Title  string `json:"title,omitempty"`
+	// Shadow says that the page's plugin has no say, so the page can end nothing but itself.
+	Shadow bool `json:"shadow,omitempty"`
 	// LimitMs is the time allowed, or 0 for no limit.
 	LimitMs int64 `json:"limitMs"`
 }

@@ -80,6 +80,7 @@ func (s Stage) Show(pick Picker, area Area, steps int, limit time.Duration) *Sho
 	shown := &Shown{LimitMs: limit.Milliseconds()}
 	if d, isPage := s.page(); isPage {
 		shown.Plugin, shown.Title, shown.Seed = d.Name, d.Page.Title, make([]byte, sdk.SeedBytes)
+		shown.Shadow = scoring.TuningOf(s.Plugins[0]).Shadow
 		rand.Read(shown.Seed)
 	} else {
 		shown.Task = pick(s.Name, area, steps)

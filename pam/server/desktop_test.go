@@ -10,6 +10,8 @@ import (
 	"github.com/tacit-auth/tacit/core/challenge"
 	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/core/enginetest"
+	"github.com/tacit-auth/tacit/core/fusion"
+	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/pam/api"
 	"github.com/tacit-auth/tacit/plugins/sdk"
@@ -322,4 +324,84 @@ func TestEvidenceCountsOnNoOtherHost(t *testing.T) {
 	d.move(mouse, 9)
 	d.host = "other"
 	want(t, d.sudo(), api.Prompt)
+}
+
+// add starts another plugin for the mouse.
+func (d *desk) add(name string, tuning fusion.Tuning) *enginetest.Plugin {
+	plugin := &enginetest.Plugin{Name: name, Task: sdk.TaskTargets, Model: "1", Tuned: tuning}
+	d.Challenges.Profiles.Plugins = append(d.Challenges.Profiles.Plugins, plugin)
+	return plugin
+}
+
+func TestAPluginThatCannotLearnHoldsUpNoAlarm(t *testing.T) {
+	for name, enrolled := range map[string]bool{"its profile": false, "an update": true} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, granting)
+			shadow := d.add("shadow", fusion.Tuning{Shadow: true})
+			if enrolled {
+				d.move(mouse, make([]float64, 100)...)
+			}
+			shadow.Broken.Store(true)
+			d.move(mouse, 0)
+			d.Wait(profile.UpdateInterval)
+			if d.move(mouse, -1.5).Lock || !d.move(mouse, -1.5).Lock {
+				t.Fatal("the lock did not come with the second window")
+			}
+		})
+	}
+}
+
+func TestAPluginThatDidNotStartEndsTrustButNotLocking(t *testing.T) {
+	d := openDesk(t, granting)
+	d.add("second", fusion.Tuning{})
+	d.move(mouse, make([]float64, 100)...)
+	d.move(mouse, 0)
+	d.move(mouse, 9)
+	want(t, d.sudo(), api.Allow)
+	keeper := d.Challenges.Profiles
+	keeper.Plugins, keeper.Down = keeper.Plugins[:2], []string{"second"}
+	d.move(mouse, 9)
+	d.move(mouse, 9)
+	if want(t, d.sudo(), api.Prompt); !d.move(mouse, -9).Lock {
+		t.Fatal("no lock")
+	}
+}
+
+func TestProbationStartsAgainWhenThoseWhoDecideChange(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*desk)
+		locks  bool
+	}{
+		"a model":  {func(d *desk) { d.Clicks.Model = "2"; d.move(mouse, 0) }, false},
+		"a tuning": {func(d *desk) { d.Clicks.Tuned.Scale = 2 }, false},
+		"a plugin": {func(d *desk) { d.add("second", fusion.Tuning{}); d.move(mouse, make([]float64, 100)...) }, false},
+		"a shadow": {func(d *desk) { d.add("second", fusion.Tuning{Shadow: true}); d.move(mouse, make([]float64, 100)...) }, true},
+		"an undo": {func(d *desk) {
+			d.Wait(profile.UpdateInterval)
+			d.move(mouse, 0)
+			d.Write(func(tx *store.Tx) error {
+				_, err := profile.Undo(tx, d.owner.ID)
+				return err
+			})
+			d.move(mouse, 0)
+		}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, granting)
+			if c.change(d); d.move(mouse, -9).Lock != c.locks {
+				t.Fatalf("%+v", d.status())
+			}
+		})
+	}
+}
+
+func TestTimeInShadowIsNoProbation(t *testing.T) {
+	d := openDesk(t, granting)
+	d.Clicks.Tuned.Shadow = true
+	for range 4 {
+		d.move(mouse, make([]float64, 100)...)
+	}
+	if device := d.status().Devices[0]; device.Active != 0 || device.Armed {
+		t.Fatalf("%+v", device)
+	}
 }

@@ -29,6 +29,7 @@ const SHIELD_MS = 700;
  * @property {string} [seed] is in base64. With it come a plugin and a title.
  * @property {string} [plugin]
  * @property {string} [title]
+ * @property {boolean} [shadow] says that the plugin has no say.
  * @property {number} limitMs
  */
 
@@ -72,6 +73,8 @@ export async function runTask(before, gestures) {
  */
 async function answer(view, task, gestures) {
   const running = view.screen;
+  // In a try, the page of a plugin in shadow can end its own task and no more.
+  const aside = task.shadow && task.limitMs > 0;
   const bar = element("task-progress", HTMLProgressElement);
   bar.value = view.progress ?? 0;
   element("target").hidden = element("card").hidden = true;
@@ -94,7 +97,7 @@ async function answer(view, task, gestures) {
     finished++;
     wake();
     if (word !== "step") {
-      endAs(word === "done" ? "over" : "left");
+      endAs(word === "done" || aside ? "over" : "left");
     }
   };
   const capture = task.seed ? new Frame(element("arena"), task, signal, hear) : builtIn(view, task, signal, hear);
@@ -116,7 +119,15 @@ async function answer(view, task, gestures) {
     while (view.screen === running && !view.task && (!end || capture.size > 0)) {
       if (capture.size > 0 && (end || finished >= gestures || capture.size >= MAX_HELD)) {
         finished = 0;
-        view = await call("evidence", capture.take());
+        try {
+          view = await call("evidence", capture.take());
+        } catch (error) {
+          if (!aside) {
+            throw error;
+          }
+          endAs("over");
+          break;
+        }
         bar.value = view.progress ?? bar.value;
       } else {
         await new Promise((resolve) => {

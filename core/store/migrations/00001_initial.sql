@@ -82,6 +82,7 @@ CREATE TABLE sources (
     active_ns    INTEGER NOT NULL DEFAULT 0,
     alarms       REAL NOT NULL DEFAULT 0,
     armed        INTEGER NOT NULL DEFAULT 0,
+    deciders     TEXT NOT NULL DEFAULT '',
     UNIQUE (device, user_id, capture_kind, free)
 ) STRICT;
 CREATE INDEX sources_by_user ON sources (user_id);
@@ -128,12 +129,13 @@ CREATE TABLE recordings (
 
 CREATE TABLE fingerprints (
     user_id  TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    plugin   TEXT NOT NULL,
     hash     BLOB NOT NULL,
     enrolled INTEGER NOT NULL,
     seen_at  INTEGER NOT NULL,
     PRIMARY KEY (user_id, hash)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX fingerprints_by_age ON fingerprints (user_id, enrolled, seen_at);
+CREATE INDEX fingerprints_by_age ON fingerprints (user_id, plugin, enrolled, seen_at);
 
 -- Whatever a secret token stands for while it lasts: an invitation, a challenge, a code.
 CREATE TABLE tickets (
