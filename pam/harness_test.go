@@ -217,6 +217,7 @@ type login struct {
 	stack   string
 	service string    // default: sshd
 	user    string    // default: alice
+	tty     string    // default: none
 	input   io.Reader // default: nothing
 	prefix  []string  // a command that runs the program under other uids
 }
@@ -237,7 +238,7 @@ func (l login) run(t testing.TB) (code int, prompts string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
 	defer cancel()
 	var stderr bytes.Buffer
-	cmd := command(ctx, l.prefix, path, dir, cmp.Or(l.service, "sshd"), cmp.Or(l.user, "alice"))
+	cmd := command(ctx, l.prefix, path, dir, cmp.Or(l.service, "sshd"), cmp.Or(l.user, "alice"), l.tty)
 	cmd.Stdin, cmd.Stderr = l.input, &stderr
 	out, err := cmd.Output()
 	if err != nil || stderr.Len() > 0 {

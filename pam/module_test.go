@@ -87,7 +87,7 @@ func TestControlCharactersFromTheServerNeverReachTheTerminal(t *testing.T) {
 func TestABadArgumentFailsClosedWithoutAskingTheAgent(t *testing.T) {
 	server := startServer(t, api.Allow)
 	stack := strings.TrimSpace(alone(t, startAgent(t, server.socket)))
-	for _, argument := range []string{"nullok", "sock=/x", "socket=", "socket=pam.sock"} {
+	for _, argument := range []string{"nullok", "sock=/x", "socket=", "socket=pam.sock", "check=ssh-key"} {
 		login{stack: stack + " " + argument + "\n"}.expect(t, pamServiceErr)
 	}
 	if begins, _ := server.seen(); len(begins) != 0 {
@@ -170,8 +170,8 @@ func TestTheModuleBringsNothingIntoItsHostProcess(t *testing.T) {
 		t.Errorf("links %v, want %v", libraries, want)
 	}
 
-	// No thread, child, signal handler, stream or environment variable.
-	forbidden := regexp.MustCompile(`pthread|thrd|clone|fork|spawn|exec|system|popen|sig|alarm|timer|printf|put|write|stderr|env`)
+	// No thread, child, signal handler, stream or variable of the process's environment.
+	forbidden := regexp.MustCompile(`pthread|thrd|clone|fork|spawn|exec|system|popen|sig|alarm|timer|printf|put|write|stderr|^(secure_)?getenv|environ`)
 	symbols, err := file.DynamicSymbols()
 	must(t, err)
 	var exported []string

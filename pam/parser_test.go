@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ import (
 )
 
 // Older ASan runtimes cannot place a position-independent program under newer kernels.
-var parseProgram = program("parse", "cc", "-g", "-O1", "-no-pie", "-fsanitize=address,undefined",
+var parseProgram = program("parse", "cc", "-D_GNU_SOURCE", "-g", "-O1", "-no-pie", "-fsanitize=address,undefined",
 	"-fno-sanitize-recover=all", "testdata/parse.c", "module/wire.c", "-o")
 
 // cWire is the module's wire.c, running under ASan and UBSan.
@@ -62,10 +63,14 @@ func (c cWire) check(t fataler, input []byte) {
 	if _, err := c.in.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(input))), input...)); err != nil {
 		t.Fatalf("wire.c died: %v", err)
 	}
-	reply, answer, begin := c.result(t), c.result(t), c.result(t)
+	reply, drawn, answer, begin := c.result(t), c.result(t), c.result(t), c.result(t)
 
-	if want := parseReply(input); string(reply) != want {
+	kind, picture, prompt := parseReply(input)
+	if want := kind + prompt; string(reply) != want {
 		t.Fatalf("%q parsed as %q, want %q", input, reply, want)
+	}
+	if want := kind + picture + prompt; string(drawn) != want {
+		t.Fatalf("%q was drawn as %q, want %q", input, drawn, want)
 	}
 	text, _, _ := strings.Cut(string(input), "\x00")
 	gotText, err := wire.ReadAnswer(bytes.NewReader(answer))
@@ -79,19 +84,47 @@ func (c cWire) check(t fataler, input []byte) {
 	}
 }
 
-// parseReply returns a frame's type and prompt if the agent could have written it.
-func parseReply(frame []byte) string {
+// parseReply returns a frame's type, picture and prompt, if the agent could have
+// written it. Any bits pass for a QR code.
+func parseReply(frame []byte) (kind, picture, prompt string) {
 	for _, verdict := range []wire.Verdict{wire.Allow, wire.Deny, wire.NoFactor, wire.Ignore, wire.Unavailable} {
 		var written bytes.Buffer
 		if wire.WriteVerdict(&written, verdict) == nil && bytes.Equal(written.Bytes(), frame) {
-			return string(verdict)
+			return string(verdict), "", ""
+		}
+	}
+	if len(frame) > 4 && bytes.Equal(frame, framed('Q', frame[4:])) {
+		side, rest := int(frame[4]), frame[5:]
+		if size := (side*side + 7) / 8; side > 0 && side <= wire.MaxSide && size < len(rest) {
+			picture, frame = draw(side, rest), framed('P', rest[size:])
 		}
 	}
 	var written bytes.Buffer
-	if len(frame) > 4 && wire.WritePrompt(&written, string(frame[4:])) == nil && bytes.Equal(written.Bytes(), frame) {
-		return "P" + string(frame[4:])
+	if len(frame) > 4 && wire.WritePrompt(&written, string(frame[4:]), "") == nil && bytes.Equal(written.Bytes(), frame) {
+		return "P", picture, string(frame[4:])
 	}
-	return ""
+	return "", "", ""
+}
+
+func framed(kind byte, body []byte) []byte {
+	return append([]byte{wire.Version, kind, byte(len(body) >> 8), byte(len(body))}, body...)
+}
+
+func draw(side int, bits []byte) string {
+	const margin = 2
+	width := side + 2*margin
+	cells := make([]int, (width+1)/2*width)
+	for i := range side * side {
+		x, y := i%side+margin, i/side+margin
+		cells[y/2*width+x] |= int(bits[i/8]>>(7-i%8)&1) << (y % 2)
+	}
+	picture := []rune{'\n'}
+	for i, cell := range cells {
+		if picture = append(picture, []rune(blocks)[cell]); i%width == width-1 {
+			picture = append(picture, '\n')
+		}
+	}
+	return string(picture)
 }
 
 func TestTheModulesParserAgreesWithTheAgent(t *testing.T) {
@@ -105,8 +138,17 @@ func TestTheModulesParserAgreesWithTheAgent(t *testing.T) {
 	for size := range 1100 {
 		body := bytes.Repeat([]byte{'a'}, size)
 		c.check(t, body)
-		c.check(t, append([]byte{wire.Version, 'P', byte(size >> 8), byte(size)}, body...))
+		c.check(t, framed('P', body))
 	}
+	for side := range 256 {
+		for _, text := range []int{-1, 0, 1, wire.MaxText, wire.MaxText + 1} {
+			for _, fill := range []byte{0, 'a', 0x1b} { // Light modules take the most room.
+				bits := bytes.Repeat([]byte{fill}, max((side*side+7)/8+min(text, 0), 0))
+				c.check(t, framed('Q', slices.Concat([]byte{byte(side)}, bits, bytes.Repeat([]byte{'a'}, max(text, 0)))))
+			}
+		}
+	}
+	c.check(t, framed('Q', []byte("\x01\x00\x1b[2J")))
 	rapid.Check(t, func(t *rapid.T) {
 		body := rapid.SliceOfN(rapid.ByteRange('\n', 0x80), 0, 600).Draw(t, "body")
 		size := len(body) + rapid.IntRange(-1, 1).Draw(t, "error in the length")
@@ -118,6 +160,7 @@ func FuzzModuleParser(f *testing.F) {
 	f.Add([]byte(allowFrame))
 	f.Add([]byte(promptFrame))
 	f.Add([]byte("\x01P\x01\xff" + strings.Repeat("a", wire.MaxText)))
+	f.Add(framed('Q', []byte("\x03\xaa\x80Code: ")))
 	c := startCWire(f)
 	f.Fuzz(func(t *testing.T, input []byte) { c.check(t, input[:min(len(input), math.MaxUint16)]) })
 }

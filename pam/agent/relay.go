@@ -115,7 +115,7 @@ func (a *agent) ask(ctx context.Context, conn net.Conn, prompt api.Reply) (api.R
 	if err := conn.SetDeadline(time.Now().Add(a.limits.prompt)); err != nil {
 		return api.Reply{}, err
 	}
-	if err := wire.WritePrompt(conn, prompt.Prompt); err != nil {
+	if err := wire.WritePrompt(conn, prompt.Prompt, prompt.Link); err != nil {
 		return api.Reply{}, fmt.Errorf("sending the server's prompt: %w", err)
 	}
 	text, err := wire.ReadAnswer(conn)

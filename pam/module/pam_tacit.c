@@ -16,6 +16,7 @@
 
 #define DEFAULT_SOCKET "/run/tacit/pam.sock"
 #define SOCKET_ARGUMENT "socket="
+#define KEY_ARGUMENT "check=ssh-key"
 
 enum { MAX_PROMPTS = 5 };
 
@@ -27,7 +28,7 @@ static const char *socket_path(pam_handle_t *pamh, int argc, const char **argv)
 	for (int i = 0; i < argc; i++) {
 		/* A relative path would let the caller's working directory choose the agent. */
 		if (strncmp(argv[i], SOCKET_ARGUMENT "/", strlen(SOCKET_ARGUMENT "/")) != 0) {
-			pam_syslog(pamh, LOG_ERR, "bad argument \"%s\": the only one is socket=/ABSOLUTE/PATH", argv[i]);
+			pam_syslog(pamh, LOG_ERR, "bad argument \"%s\": give socket=/ABSOLUTE/PATH, or " KEY_ARGUMENT " alone", argv[i]);
 			return NULL;
 		}
 		path = argv[i] + strlen(SOCKET_ARGUMENT);
@@ -39,7 +40,36 @@ static const char *item(pam_handle_t *pamh, int type)
 {
 	const void *value = NULL;
 
-	return pam_get_item(pamh, type, &value) == PAM_SUCCESS ? value : NULL;
+	return pam_get_item(pamh, type, &value) == PAM_SUCCESS && value != NULL ? value : "";
+}
+
+static bool service_is(pam_handle_t *pamh, const char *name)
+{
+	return strcmp(item(pamh, PAM_SERVICE), name) == 0;
+}
+
+static bool checks_key(int argc, const char **argv)
+{
+	return argc == 1 && strcmp(argv[0], KEY_ARGUMENT) == 0;
+}
+
+/* sshd lists the methods that have passed in PAM's own environment, which no client can set. */
+static bool key_passed(pam_handle_t *pamh)
+{
+	const char *passed = pam_getenv(pamh, "SSH_AUTH_INFO_0");
+
+	return service_is(pamh, "sshd") && passed != NULL && strncmp(passed, "publickey ", strlen("publickey ")) == 0;
+}
+
+/* Display managers name a terminal too, so that alone does not show that text is drawn in a grid. */
+static bool on_terminal(pam_handle_t *pamh)
+{
+	static const char services[][10] = {"login", "sshd", "su", "su-l", "sudo", "sudo-i", "tacit-try"};
+
+	for (size_t i = 0; i < sizeof services / sizeof *services; i++)
+		if (service_is(pamh, services[i]))
+			return *item(pamh, PAM_TTY) != '\0';
+	return false;
 }
 
 static int unavailable(pam_handle_t *pamh, const char *path, const char *cause)
@@ -60,9 +90,7 @@ static int refuse(pam_handle_t *pamh, const char *cause)
  */
 static void warn_sudo_user(pam_handle_t *pamh)
 {
-	const char *service = item(pamh, PAM_SERVICE);
-
-	if (service != NULL && strncmp(service, "sudo", strlen("sudo")) == 0)
+	if (service_is(pamh, "sudo") || service_is(pamh, "sudo-i"))
 		pam_error(pamh, "Next is a code for Tacit, not your password.");
 }
 
@@ -86,12 +114,12 @@ static bool ask(pam_handle_t *pamh, const char *prompt, struct wire_frame *frame
 /* Sends frame, then relays prompts and answers until the agent gives a verdict. */
 static int converse(pam_handle_t *pamh, const char *path, int fd, struct wire_frame *frame, int64_t deadline)
 {
-	char prompt[WIRE_MAX_TEXT + 1];
+	char prompt[WIRE_MAX_PROMPT + 1];
 
 	for (int prompts = 0;; prompts++) {
 		if (agent_exchange(fd, frame, deadline) < 0)
 			return unavailable(pamh, path, strerror(errno));
-		switch (wire_parse_reply(frame->bytes, frame->size, prompt)) {
+		switch (wire_parse_reply(frame->bytes, frame->size, on_terminal(pamh), prompt)) {
 		case WIRE_PROMPT:
 			break;
 		case WIRE_ALLOW:
@@ -120,11 +148,14 @@ static int converse(pam_handle_t *pamh, const char *path, int fd, struct wire_fr
 
 int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
+	(void)flags;
+	if (checks_key(argc, argv))
+		return key_passed(pamh) ? PAM_SUCCESS : PAM_AUTH_ERR;
+
 	const char *path = socket_path(pamh, argc, argv);
 	const char *user = NULL;
 	struct wire_frame frame;
 
-	(void)flags;
 	if (path == NULL)
 		return PAM_SERVICE_ERR;
 	if (pam_get_user(pamh, &user, NULL) != PAM_SUCCESS || user == NULL || *user == '\0')
@@ -144,8 +175,9 @@ int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const char **ar
 	return code;
 }
 
+/* sshd sets credentials in another process, where the check must not seem to have passed. */
 int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
-	(void)pamh, (void)flags, (void)argc, (void)argv;
-	return PAM_SUCCESS;
+	(void)pamh, (void)flags;
+	return checks_key(argc, argv) ? PAM_IGNORE : PAM_SUCCESS;
 }

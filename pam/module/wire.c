@@ -54,6 +54,8 @@ size_t wire_reply_size(const uint8_t header[WIRE_HEADER])
 	switch (header[1]) {
 	case WIRE_PROMPT:
 		return body > 0 && body <= WIRE_MAX_TEXT ? WIRE_HEADER + body : 0;
+	case WIRE_QR_PROMPT:
+		return body > 0 && body <= WIRE_MAX_BODY ? WIRE_HEADER + body : 0;
 	case WIRE_ALLOW:
 	case WIRE_DENY:
 	case WIRE_NO_FACTOR:
@@ -65,14 +67,47 @@ size_t wire_reply_size(const uint8_t header[WIRE_HEADER])
 	}
 }
 
-enum wire_type wire_parse_reply(const uint8_t *bytes, size_t size, char prompt[WIRE_MAX_TEXT + 1])
+/* code is the side's length, then one bit a module. Whatever lies outside is light. */
+static bool is_dark(const uint8_t *code, int x, int y)
 {
+	int side = code[0], bit = y * side + x;
+
+	return x >= 0 && x < side && y >= 0 && y < side && (code[1 + bit / 8] & 0x80 >> bit % 8) != 0;
+}
+
+/* Light modules get the ink, which suits a dark terminal. ssh would not pass colours on. */
+static char *draw_code(char *out, const uint8_t *code)
+{
+	static const char blocks[4][4] = {u8"\u2588", u8"\u2580", u8"\u2584", " "};
+
+	*out++ = '\n';
+	for (int y = -WIRE_MARGIN; y < code[0] + WIRE_MARGIN; y += 2) {
+		for (int x = -WIRE_MARGIN; x < code[0] + WIRE_MARGIN; x++)
+			out = stpcpy(out, blocks[2 * is_dark(code, x, y) + is_dark(code, x, y + 1)]);
+		*out++ = '\n';
+	}
+	return out;
+}
+
+enum wire_type wire_parse_reply(const uint8_t *bytes, size_t size, bool draw, char prompt[WIRE_MAX_PROMPT + 1])
+{
+	size_t text = WIRE_HEADER;
+
 	if (size < WIRE_HEADER || wire_reply_size(bytes) != size)
 		return WIRE_MALFORMED;
-	for (size_t i = WIRE_HEADER; i < size; i++)
+	if (bytes[1] == WIRE_QR_PROMPT) {
+		size_t side = bytes[WIRE_HEADER];
+
+		text += 1 + (side * side + 7) / 8;
+		if (side == 0 || side > WIRE_MAX_SIDE || text >= size || size - text > WIRE_MAX_TEXT)
+			return WIRE_MALFORMED;
+		if (draw)
+			prompt = draw_code(prompt, bytes + WIRE_HEADER);
+	}
+	for (size_t i = text; i < size; i++)
 		if (bytes[i] != '\n' && (bytes[i] < ' ' || bytes[i] > '~'))
 			return WIRE_MALFORMED;
-	memcpy(prompt, bytes + WIRE_HEADER, size - WIRE_HEADER);
-	prompt[size - WIRE_HEADER] = '\0';
-	return (enum wire_type)bytes[1];
+	memcpy(prompt, bytes + text, size - text);
+	prompt[size - text] = '\0';
+	return size > text ? WIRE_PROMPT : (enum wire_type)bytes[1];
 }

@@ -12,6 +12,11 @@ enum {
 	WIRE_MAX_FIELD = 255,
 	WIRE_MAX_TEXT = 511, /* with its NUL, PAM_MAX_MSG_SIZE and PAM_MAX_RESP_SIZE */
 	WIRE_MAX_BODY = 4 + 4 * (1 + WIRE_MAX_FIELD),
+	WIRE_MAX_SIDE = 57, /* of a QR code, in modules: version 10 */
+	WIRE_MARGIN = 2,
+	WIRE_MAX_WIDTH = WIRE_MAX_SIDE + 2 * WIRE_MARGIN,
+	/* A line holds two rows of modules, and a block takes three bytes. */
+	WIRE_MAX_PROMPT = 1 + (WIRE_MAX_WIDTH + 1) / 2 * (3 * WIRE_MAX_WIDTH + 1) + WIRE_MAX_TEXT,
 };
 
 enum wire_type {
@@ -21,6 +26,7 @@ enum wire_type {
 	WIRE_ANSWER = 'A',
 	/* From the agent. */
 	WIRE_PROMPT = 'P',
+	WIRE_QR_PROMPT = 'Q',
 	WIRE_ALLOW = 'Y',
 	WIRE_DENY = 'N',
 	WIRE_NO_FACTOR = 'F',
@@ -42,9 +48,10 @@ bool wire_answer(struct wire_frame *frame, const char *text);
 size_t wire_reply_size(const uint8_t header[WIRE_HEADER]);
 
 /*
- * Parses one whole reply. With WIRE_PROMPT, prompt is set to a string of printable ASCII and
- * line feeds: anything else could drive the terminal, and is malformed.
+ * Parses one whole reply. Both kinds of prompt give WIRE_PROMPT and set prompt. Their text is
+ * printable ASCII and line feeds: anything else could drive the terminal, and is malformed. A QR
+ * code comes as bits for the same reason, and with draw it is put above the text.
  */
-enum wire_type wire_parse_reply(const uint8_t *bytes, size_t size, char prompt[WIRE_MAX_TEXT + 1]);
+enum wire_type wire_parse_reply(const uint8_t *bytes, size_t size, bool draw, char prompt[WIRE_MAX_PROMPT + 1]);
 
 #endif

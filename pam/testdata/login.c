@@ -1,5 +1,5 @@
 /*
- * Usage: login CONFDIR SERVICE USER
+ * Usage: login CONFDIR SERVICE USER TTY
  *
  * A PAM application for the tests. Like sudo it passes PAM_SILENT and sets credentials, and like
  * sshd it takes signals meanwhile. It prints each prompt, then "code N", and complains on standard
@@ -72,8 +72,10 @@ int main(int argc, char **argv)
 	pam_handle_t *pamh = NULL;
 	int sockets = open_sockets();
 
-	if (argc != 4 || pam_start_confdir(argv[2], argv[3], &conversation, argv[1], &pamh) != PAM_SUCCESS)
+	if (argc != 5 || pam_start_confdir(argv[2], argv[3], &conversation, argv[1], &pamh) != PAM_SUCCESS)
 		return EXIT_FAILURE;
+	if (*argv[4] != '\0')
+		pam_set_item(pamh, PAM_TTY, argv[4]);
 	signal(SIGPIPE, SIG_DFL);
 	sigaction(SIGALRM, &tick, NULL);
 	setitimer(ITIMER_REAL, &often, NULL);

@@ -1,7 +1,8 @@
 /*
  * Runs pam/module/wire.c for the tests, which build it with ASan and UBSan. It reads inputs, each
- * after its two-byte length, and for each writes three results in the same form: the input parsed
- * as a reply (type, then prompt), encoded as an answer, and encoded as all four fields of a begin.
+ * after its two-byte length, and for each writes four results in the same form: the input parsed
+ * as a reply (type, then prompt) without and with drawing, encoded as an answer, and encoded as all
+ * four fields of a begin.
  */
 #include "../module/wire.h"
 
@@ -22,7 +23,7 @@ int main(void)
 		/* Each buffer has its exact size, so that one byte too many is caught. */
 		size_t size = (size_t)length[0] << 8 | length[1];
 		uint8_t *input = malloc(size);
-		char *reply = calloc(1, 1 + WIRE_MAX_TEXT + 1);
+		char *reply = calloc(1, 1 + WIRE_MAX_PROMPT + 1);
 		char *text = calloc(1, size + 1);
 		struct wire_frame frame;
 
@@ -30,8 +31,10 @@ int main(void)
 			abort();
 		memcpy(text, input, size);
 
-		reply[0] = (char)wire_parse_reply(input, size, reply + 1);
-		put(reply, strlen(reply));
+		for (int draw = 0; draw < 2; draw++) {
+			reply[0] = (char)wire_parse_reply(input, size, draw, reply + 1);
+			put(reply, strlen(reply));
+		}
 		put(frame.bytes, wire_answer(&frame, text) ? frame.size : 0);
 		put(frame.bytes, wire_begin(&frame, 0x01020304, text, text, text, text) ? frame.size : 0);
 		free(input);

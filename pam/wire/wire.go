@@ -9,10 +9,15 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/boombuler/barcode/qr"
 )
 
 // Version is the first byte of every frame.
 const Version = 1
+
+// MaxSide is the side of the largest QR code, in modules. It holds 271 bytes.
+const MaxSide = 57
 
 // Limits, in bytes.
 const (
@@ -27,6 +32,7 @@ const (
 	typeBegin  = 'B'
 	typeAnswer = 'A'
 	typePrompt = 'P'
+	typeQR     = 'Q'
 )
 
 // Verdict ends a request. Its value is its frame's type.
@@ -90,7 +96,8 @@ func ReadAnswer(r io.Reader) (string, error) {
 // WritePrompt sends text, with "?" for each character that is neither printable
 // ASCII nor a line feed: the terminal's encoding is unknown, and text must not
 // drive it. It refuses a text that does not fit, since half a link is no use.
-func WritePrompt(w io.Writer, text string) error {
+// A link goes with it as a QR code, unless it is empty or too long for one.
+func WritePrompt(w io.Writer, text, link string) error {
 	text = strings.Map(func(r rune) rune {
 		if r == '\n' || (r >= ' ' && r <= '~') {
 			return r
@@ -100,7 +107,30 @@ func WritePrompt(w io.Writer, text string) error {
 	if len(text) == 0 || len(text) > MaxText {
 		return fmt.Errorf("%w: a prompt has 1 to %d characters, not %d", ErrMalformed, MaxText, len(text))
 	}
+	if code := qrCode(link); code != nil {
+		return writeFrame(w, typeQR, string(code)+text)
+	}
 	return writeFrame(w, typePrompt, text)
+}
+
+// qrCode returns the length of a side, then a bit for each module, or nil.
+func qrCode(link string) []byte {
+	if link == "" {
+		return nil
+	}
+	code, err := qr.Encode(link, qr.L, qr.Auto)
+	if err != nil || code.Bounds().Dx() > MaxSide {
+		return nil
+	}
+	side := code.Bounds().Dx()
+	bits := make([]byte, 1+(side*side+7)/8)
+	bits[0] = byte(side) //nolint:gosec // at most MaxSide
+	for i := range side * side {
+		if light, _, _, _ := code.At(i%side, i/side).RGBA(); light == 0 {
+			bits[1+i/8] |= 0x80 >> (i % 8)
+		}
+	}
+	return bits
 }
 
 // WriteVerdict sends the last frame of a connection.
@@ -133,7 +163,7 @@ func readFrame(r io.Reader, kind byte, limit int) ([]byte, error) {
 }
 
 func writeFrame(w io.Writer, kind byte, body string) error {
-	frame := binary.BigEndian.AppendUint16([]byte{Version, kind}, uint16(len(body))) //nolint:gosec // at most MaxText
+	frame := binary.BigEndian.AppendUint16([]byte{Version, kind}, uint16(len(body))) //nolint:gosec // at most a code and MaxText
 	_, err := w.Write(append(frame, body...))
 	return err
 }

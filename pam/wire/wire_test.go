@@ -61,7 +61,7 @@ func TestAPromptIsSentWholeOrNotAtAll(t *testing.T) {
 	for size, fits := range map[int]bool{0: false, 1: true, wire.MaxText: true, wire.MaxText + 1: false} {
 		var sent bytes.Buffer
 		text := strings.Repeat("a", size)
-		err := wire.WritePrompt(&sent, text)
+		err := wire.WritePrompt(&sent, text, "")
 		if fits && (err != nil || sent.String() != frame('P', text)) || !fits && (err == nil || sent.Len() > 0) {
 			t.Errorf("%d bytes: sent %d, with %v", size, sent.Len(), err)
 		}
