@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/pam/doctor"
+)
+
+func init() {
+	root.AddCommand(&cobra.Command{
+		Use:   "doctor",
+		Short: "Find what is wrong with this machine's set-up, and name each fix",
+		Long:  "Find what is wrong with this machine's set-up, and name each fix. It exits with 1 after any FAIL. A note is advice.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			m, err := thisMachine(cmd)
+			if err != nil {
+				return err
+			}
+			if failed := doctor.Run(cmd.Context(), cmd.OutOrStdout(), m, doctor.Checks); failed > 0 {
+				return fmt.Errorf("%d of %d checks failed", failed, len(doctor.Checks))
+			}
+			return nil
+		},
+	})
+}
+
+func needRoot(cmd *cobra.Command) error {
+	if os.Geteuid() != 0 {
+		return fmt.Errorf("this needs root\nhint: run `%s` through sudo", cmd.CommandPath())
+	}
+	return nil
+}
+
+func thisMachine(cmd *cobra.Command) (m doctor.Machine, err error) {
+	if err := needRoot(cmd); err != nil {
+		return m, err
+	}
+	m.Socket = pamSocket
+	if name := os.Getenv("SUDO_USER"); name != "root" {
+		m.Admin = name
+	}
+	if m.Config, err = config.Load(configFile); errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no %s\nhint: run `sudo tacit setup`", configFile)
+	}
+	return m, err
+}

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/pam/doctor"
+	"github.com/tacit-auth/tacit/pam/stack"
+)
+
+// pamFlags are the flags of tacit pam.
+type pamFlags struct{ enforce, canPrompt, all, yes, dryRun bool }
+
+func init() {
+	var f pamFlags
+	enable := &cobra.Command{
+		Use:   "enable SERVICE",
+		Short: "Put Tacit after the password in a service's stack",
+		Long: `Put Tacit after the password in a service's stack, to observe or to enforce.
+
+The new stack is checked against the old one, and shown. The old files are kept
+in ` + stack.BackupDir + `. Enforcing is refused until Tacit is running and an admin
+has a one-time or recovery code.
+
+SERVICE is a file of /etc/pam.d, or one of: ` + strings.Join(stack.Names(), ", ") + ".",
+		Example: "  sudo tacit pam enable sudo\n  sudo tacit pam enable sshd --enforce",
+		Args:    cobra.ExactArgs(1), ValidArgs: stack.Names(), RunE: f.enable,
+	}
+	enable.Flags().BoolVar(&f.enforce, "enforce", false, "let Tacit refuse; without this the password decides")
+	enable.Flags().BoolVar(&f.canPrompt, "can-prompt", false, "vouch that a program which Tacit does not know can show a second prompt")
+	disable := &cobra.Command{
+		Use:   "disable SERVICE",
+		Short: "Take Tacit out of a service's stack",
+		Long:  "Take Tacit out of a service's stack. This works with no configuration, and while Tacit is down.",
+		Args:  cobra.MaximumNArgs(1), ValidArgs: stack.Names(), RunE: f.disable,
+	}
+	disable.Flags().BoolVar(&f.all, "all", false, "take it out of every stack")
+	cmd := group("pam", "Put Tacit into PAM stacks, and take it out", enable, disable)
+	cmd.PersistentFlags().BoolVarP(&f.yes, "yes", "y", false, "do not ask before making the change")
+	cmd.PersistentFlags().BoolVarP(&f.dryRun, "dry-run", "n", false, "show the change, and stop")
+	root.AddCommand(cmd)
+}
+
+func (f *pamFlags) enable(cmd *cobra.Command, args []string) error {
+	ctx := cmd.Context()
+	service, err := stack.Find(args[0])
+	if err != nil {
+		return err
+	}
+	m, err := thisMachine(cmd)
+	if err != nil {
+		return err
+	}
+	mode := policy.Observe
+	if f.enforce {
+		mode = policy.Enforce
+	}
+	changes, err := m.Enable(service, mode)
+	if err != nil {
+		return err
+	}
+	if f.enforce {
+		if err := errors.Join(doctor.Obstacles(ctx, m, service, f.canPrompt)...); err != nil {
+			return fmt.Errorf("not enforcing: %w", err)
+		}
+	}
+
+	var settings []stack.Change
+	confirm := func() error { return nil }
+	if service.Name == stack.SSH && !f.enforce {
+		settings, err = m.RestoreSSHD()
+	} else if service.Name == stack.SSH {
+		var sshd stack.SSHD
+		if sshd, err = stack.ReadSSHD(ctx); err == nil {
+			settings, err = m.EnforceSSHD(sshd)
+		}
+		confirm = func() error { return stack.CheckSSHD(ctx) }
+	}
+	if err != nil {
+		return err
+	}
+	done := service.Name + " observes: the password decides."
+	if f.enforce {
+		done = service.Name + " enforces. Keep this shell open until you have tried it from another."
+	}
+	return f.apply(cmd, append(changes, settings...), doctor.Cautions(ctx, m, service, mode), confirm, done)
+}
+
+func (f *pamFlags) disable(cmd *cobra.Command, args []string) error {
+	if f.all == (len(args) == 1) {
+		return errors.New("name one SERVICE, or give --all")
+	}
+	if err := needRoot(cmd); err != nil {
+		return err
+	}
+	var m stack.Machine
+	wanted := func(string) bool { return true }
+	if !f.all {
+		service, err := stack.Find(args[0])
+		if err != nil {
+			return err
+		}
+		wanted = func(file string) bool { return slices.Contains(service.Files, file) }
+	}
+	changes, err := m.Disable(wanted)
+	if err != nil {
+		return err
+	}
+	return f.apply(cmd, changes, nil, func() error { return nil }, "Tacit is out.")
+}
+
+func (f *pamFlags) apply(cmd *cobra.Command, changes []stack.Change, cautions []error, confirm func() error, done string) error {
+	out := cmd.OutOrStdout()
+	for _, change := range changes {
+		fmt.Fprintln(out, change.Diff())
+	}
+	for _, caution := range cautions {
+		fmt.Fprintln(out, "note:", caution)
+	}
+	if len(changes) == 0 {
+		fmt.Fprintln(out, "There is nothing to change.")
+		return confirm()
+	}
+	if f.dryRun {
+		return nil
+	}
+	if !f.yes && !agrees(cmd, "Make this change?") {
+		return errors.New("nothing was changed")
+	}
+	backup, err := stack.Machine{}.Apply(changes, confirm)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s\nThe old files are in %s.\n", done, backup)
+	if slices.ContainsFunc(changes, func(c stack.Change) bool { return c.Path == stack.SSHDFile }) {
+		if err := stack.ReloadSSHD(cmd.Context()); err != nil {
+			fmt.Fprintf(out, "note: sshd still has its old settings: %v\nhint: send it SIGHUP\n", err)
+		}
+	}
+	return nil
+}
+
+// agrees asks a question. An interrupt is a no.
+func agrees(cmd *cobra.Command, question string) bool {
+	fmt.Fprint(cmd.OutOrStdout(), question, " [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	case <-cmd.Context().Done():
+		return false
+	}
+}

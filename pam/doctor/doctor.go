@@ -1,0 +1,72 @@
+// Package doctor finds the usual misconfigurations of a machine, and names the fix for each.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/pam/stack"
+)
+
+// Machine is what the checks look at.
+type Machine struct {
+	stack.Machine
+	Config *config.Config
+	// Socket is where the agent listens for the module.
+	Socket string
+	// Admin is the account that is asking through sudo, if any.
+	Admin string
+}
+
+// Check looks at one thing. Run returns what is wrong with it, each error with a
+// "hint:" line that gives the fix.
+type Check struct {
+	// Name says what holds when Run finds nothing.
+	Name string
+	Run  func(context.Context, Machine) []error
+	// Advice marks a check whose findings may be what the admin wants.
+	Advice bool
+}
+
+// Checks are those of `tacit doctor`, in order.
+var Checks = []Check{
+	{Name: "the module is installed", Run: moduleInstalled},
+	{Name: "the server is running", Run: serverListens},
+	{Name: "the agent is running", Run: agentListens},
+	{Name: "the store and its key are private", Run: storePrivate},
+	{Name: "the plugins start", Run: pluginsStart},
+	{Name: "an admin has a fallback factor", Run: adminHasFallback},
+	{Name: "Tacit's stacks are up to date", Run: stacksCurrent},
+	{Name: "every enforcing service can prompt", Run: enforcersPrompt},
+	{Name: "sshd lets no login skip Tacit", Run: sshdPrompts},
+	{Name: "the stacks and the policy have the same modes", Run: modesAgree, Advice: true},
+	{Name: "there is a break-glass account", Run: breakGlassExists, Advice: true},
+	{Name: "sudo always authenticates", Run: sudoAuthenticates, Advice: true},
+	{Name: "the clock is synchronised", Run: clockSynchronised, Advice: true},
+	{Name: "the desktop can be watched", Run: desktopPresent, Advice: true},
+}
+
+// Run prints each check's findings, and returns how many checks failed. Advice does not count.
+func Run(ctx context.Context, w io.Writer, m Machine, checks []Check) (failed int) {
+	for _, check := range checks {
+		findings := check.Run(ctx, m)
+		if len(findings) == 0 {
+			fmt.Fprintf(w, "ok    %s\n", check.Name)
+			continue
+		}
+		label := "note"
+		if !check.Advice {
+			label = "FAIL"
+			failed++
+		}
+		for _, finding := range findings {
+			fmt.Fprintf(w, "%s  %s\n", label, strings.ReplaceAll(finding.Error(), "\n", "\n      "))
+		}
+	}
+	return failed
+}
+
+func found(format string, args ...any) []error { return []error{fmt.Errorf(format, args...)} }
