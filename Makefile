@@ -3,6 +3,7 @@
 DATA       ?= ../shared/data
 DEMO_FLAGS ?=
 FUZZTIME   ?= 10s
+VERSION    ?= 0.1.0
 CFLAGS     ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 
 # Without cgo the agent would read /etc/group alone, and miss groups from LDAP or SSSD.
@@ -21,6 +22,7 @@ KEYSTROKE := plugins/examples/keystroke
 REFLEX    := plugins/examples/reflex
 
 .PHONY: build demo test lint bench fuzz accuracy model proto clean setup-build
+.PHONY: package install uninstall test-vm
 
 # Stamping the revision fails when the clone belongs to another user, as under root.
 # Tacit refuses a plugin that others can write to, as umask 002 would leave it.
@@ -55,7 +57,7 @@ demo: build
 	bin/tacit demo $(DEMO_FLAGS)
 
 test:
-	@scripts/setup.sh go cc pam-headers node-modules chromium apache dbus oauth2-proxy gotestsum
+	@scripts/setup.sh go cc pam-headers node-modules chromium apache dbus oauth2-proxy gotestsum pam-programs
 	@$(MAKE) --no-print-directory build $(REFLEX)/proto
 	$(TOOLS)/gotestsum --format pkgname --format-hide-empty-pkg --raw-command -- scripts/test.sh
 
@@ -71,6 +73,22 @@ lint:
 		$(CC) $(C_FLAGS) $(CFLAGS) -Werror -c -o /dev/null "$$file" || exit; \
 	done
 	@scripts/lint-python.sh
+
+package: build
+	@scripts/setup.sh nfpm
+	rm -rf dist
+	packaging/package.sh $(VERSION) dist
+
+# sudo's PATH seldom has Go, so `sudo make install` takes what was built before.
+install: $(if $(shell command -v go),build)
+	packaging/install.sh
+
+uninstall:
+	packaging/install.sh --remove
+
+test-vm: package
+	@scripts/setup.sh vm
+	e2e/vm/run.sh $(DATA) dist/*.deb
 
 bench: build
 	go test -p 1 -run '^$$' -bench . -benchmem ./...

@@ -53,6 +53,12 @@ missing_packages() {
 	npm | node-modules) has npm || echo nodejs npm ;;
 	apache) [[ -f /usr/lib/apache2/modules/mod_auth_openidc.so ]] || echo apache2-bin libapache2-mod-auth-openidc ;;
 	dbus) has dbus-daemon || echo dbus-daemon ;;
+	pam-programs) if has apt-get; then has ssh || echo openssh-client; fi ;;
+	vm)
+		has qemu-system-x86_64 || echo qemu-system-x86
+		has mmdebstrap || echo mmdebstrap
+		has cpio || echo cpio
+		;;
 	shellcheck) has micromamba || has shellcheck || echo shellcheck ;;
 	chromium)
 		has chromium || has chromium-browser && return
@@ -71,19 +77,38 @@ install_packages() {
 		install --no-install-recommends --no-remove "$@" >/dev/null
 }
 
+# unpack DIR PACKAGE... puts the files of Debian's packages in DIR, without installing them.
+unpack() {
+	local dir=$1 deb
+	shift
+	rm -rf "$dir" "$dir.new"
+	mkdir -p "$dir.new"
+	if ! (cd "$dir.new" && apt-get -qq download "$@" 2>/dev/null); then
+		update_lists
+		(cd "$dir.new" && apt-get -qq download "$@")
+	fi
+	for deb in "$dir.new"/*.deb; do
+		dpkg -x "$deb" "$dir.new"
+		rm "$deb"
+	done
+	mv "$dir.new" "$dir"
+}
+
+# Installing these would add to /etc/pam.d and start sshd. Their tests lay them over a private /usr.
+unpack_pam_programs() {
+	if [[ -d $build/pam-programs ]] || ! has apt-get || ((EUID != 0)); then return; fi
+	say "unpacking sudo and sshd into .build/pam-programs, without installing them"
+	unpack "$build/pam-programs" sudo openssh-server libwrap0
+}
+
 # Installing libpam0g-dev can upgrade PAM and rewrite /etc/pam.d, so it is only unpacked.
 unpack_pam_headers() {
 	has_header security/pam_modules.h && return
 	need_apt libpam0g-dev
 	say "unpacking the headers of libpam0g-dev into .build/include, without installing it"
 	local dir=$build/libpam0g-dev
-	rm -rf "$dir"
-	mkdir -p "$dir" "$build/include"
-	if ! (cd "$dir" && apt-get -qq download libpam0g-dev 2>/dev/null); then
-		update_lists
-		(cd "$dir" && apt-get -qq download libpam0g-dev)
-	fi
-	dpkg -x "$dir"/*.deb "$dir"
+	unpack "$dir" libpam0g-dev
+	mkdir -p "$build/include"
 	mv "$dir/usr/include/security" "$build/include/"
 	rm -rf "$dir"
 }
@@ -126,13 +151,15 @@ if ((${#packages[@]})); then install_packages "${packages[@]}"; fi
 
 for need; do
 	case $need in
-	go | cc | git | npm | chromium | apache | dbus) ;;
+	go | cc | git | npm | chromium | apache | dbus | vm) ;;
+	pam-programs) unpack_pam_programs ;;
 	pam-headers) unpack_pam_headers ;;
 	node-modules) install_node_modules ;;
 	buf) tool buf 1.66.0 conda github.com/bufbuild/buf/cmd/buf ;;
 	golangci-lint) tool golangci-lint 2.12.2 conda github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
 	gotestsum) tool gotestsum 1.13.0 go gotest.tools/gotestsum ;;
 	mypy) tool mypy 2.3.0 conda ;;
+	nfpm) tool nfpm 2.46.3 go github.com/goreleaser/nfpm/v2/cmd/nfpm ;;
 	oauth2-proxy) tool oauth2-proxy 7.15.1 conda github.com/oauth2-proxy/oauth2-proxy/v7 ;;
 	protoc-gen-go) tool protoc-gen-go 1.36.12 go google.golang.org/protobuf/cmd/protoc-gen-go ;;
 	protoc-gen-go-grpc) tool protoc-gen-go-grpc 1.6.2 go google.golang.org/grpc/cmd/protoc-gen-go-grpc ;;

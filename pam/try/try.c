@@ -23,7 +23,7 @@ static const char usage[] =
 	"  --socket PATH   the host agent's socket (default /run/tacit/pam.sock)\n"
 	"  --service NAME  the PAM service to act as (default tacit-try)\n"
 	"  --rhost HOST    the remote host to report\n"
-	"  --module PATH   the module (default: pam_tacit.so beside this program)\n";
+	"  --module PATH   the module (default: the one beside this program, or else the installed one)\n";
 
 static const char *describe(int code)
 {
@@ -40,7 +40,7 @@ static const char *describe(int code)
 	case PAM_IGNORE:
 		return "PAM_IGNORE: the policy asks nothing of this request";
 	case PAM_MODULE_UNKNOWN:
-		return "PAM_MODULE_UNKNOWN: libpam could not load the module";
+		return "PAM_MODULE_UNKNOWN: libpam could not load the module; install it, or name it with --module";
 	default:
 		return pam_strerror(NULL, code);
 	}
@@ -111,14 +111,18 @@ static const char *stack_path(const char *path)
 	return path;
 }
 
-static const char *module_beside_program(void)
+/* libpam looks for a bare name among the installed modules. */
+static const char *default_module(void)
 {
 	char *program = realpath("/proc/self/exe", NULL);
 
 	if (program == NULL)
 		err(EXIT_FAILURE, "cannot find this program's folder; use --module");
 	*strrchr(program, '/') = '\0';
-	return join(program, "pam_tacit.so");
+
+	const char *beside = join(program, "pam_tacit.so");
+
+	return access(beside, F_OK) == 0 ? stack_path(beside) : "pam_tacit.so";
 }
 
 /* libpam reads the stack as it starts, so the file is gone before the first prompt. */
@@ -192,8 +196,8 @@ int main(int argc, char **argv)
 	socket = stack_path(socket);
 	if (strlen(socket) >= sizeof((struct sockaddr_un *)NULL)->sun_path)
 		errx(EXIT_USAGE, "%s is longer than a socket's path can be\nhint: name a symbolic link to it", socket);
-	module = stack_path(module != NULL ? module : module_beside_program());
-	if (access(module, R_OK) < 0)
+	module = module != NULL ? stack_path(module) : default_module();
+	if (module[0] == '/' && access(module, R_OK) < 0)
 		errx(EXIT_USAGE, "cannot read the module %s\nhint: run `make build`, or name it with --module", module);
 
 	pam_handle_t *pamh = start(module, socket, service, optind < argc ? argv[optind] : own_name());

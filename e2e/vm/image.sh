@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Usage: e2e/vm/image.sh DIR
+#
+# Builds a Debian guest in DIR: a kernel, and a root file system that is unpacked
+# into memory. At boot it runs /payload/run, and powers off.
+set -euo pipefail
+
+dir=$1
+packages=(systemd-sysv udev dbus dbus-user-session libpam-systemd login sudo polkitd tmux openssh-server linux-image-amd64)
+# The package needs a C library as new as the one that it was built against.
+suite=stable
+if grep -qx ID=debian /etc/os-release; then suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release); fi
+
+rm -rf --one-file-system "$dir"
+mkdir -p "$dir"
+INITRD=No unshare --mount --propagation private mmdebstrap --quiet --variant=apt --include="${packages[*]}" \
+	--dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' \
+	--dpkgopt='path-exclude=*/lib/modules/*.ko*' --dpkgopt='path-include=*/lib/modules/*/drivers/input/*' \
+	"$suite" "$dir/root" http://deb.debian.org/debian
+
+cd "$dir/root"
+mv boot/vmlinuz-* ../kernel
+echo guest >etc/hostname
+echo 127.0.0.1 localhost guest >etc/hosts
+ln -s ../payload.service etc/systemd/system/multi-user.target.wants/
+cat >etc/systemd/system/payload.service <<'END'
+[Unit]
+After=multi-user.target
+
+[Service]
+Type=oneshot
+WorkingDirectory=/payload
+ExecStart=/payload/run
+ExecStopPost=systemctl poweroff --force --force
+StandardOutput=file:/dev/ttyS1
+
+[Install]
+WantedBy=multi-user.target
+END
+find . | cpio --quiet -o -H newc >../root.new
+cd ..
+rm -rf --one-file-system root
+mv root.new root.cpio

@@ -1,0 +1,14 @@
+#!/bin/sh
+# Makes the accounts. It changes no PAM stack, and starts nothing that was not running.
+set -eu
+
+getent group tacit-break-glass >/dev/null || groupadd --system tacit-break-glass
+getent group tacit >/dev/null || groupadd --system tacit
+getent passwd tacit >/dev/null ||
+	useradd --system --gid tacit --no-create-home --home-dir /var/lib/tacit --shell /usr/sbin/nologin tacit
+
+if [ -d /run/systemd/system ]; then
+	systemctl daemon-reload
+	systemctl try-restart tacit.service tacit-host.service
+fi
+[ -e /etc/tacit/tacit.toml ] || echo "Tacit is installed. Next, run: sudo tacit setup"
