@@ -5,7 +5,7 @@
 # into memory. At boot it runs /payload/run, and powers off.
 set -euo pipefail
 
-dir=$1
+dir=$1 recipe=$(realpath "$0")
 packages=(systemd-sysv udev dbus dbus-user-session libpam-systemd login sudo polkitd tmux openssh-server linux-image-amd64)
 # The package needs a C library as new as the one that it was built against.
 suite=stable
@@ -37,7 +37,7 @@ StandardOutput=file:/dev/ttyS1
 [Install]
 WantedBy=multi-user.target
 END
-find . | cpio --quiet -o -H newc >../root.new
+find . | cpio --quiet -o -H newc >../root.cpio
 cd ..
 rm -rf --one-file-system root
-mv root.new root.cpio
+cp "$recipe" recipe

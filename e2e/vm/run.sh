@@ -13,7 +13,7 @@ die() {
 recordings=$1/balabit deb=$2 guest=.build/vm
 [[ -d $recordings ]] || die "$recordings is missing" "name the folder of the recordings in DATA"
 [[ $(uname -m) == x86_64 ]] || die "the guest is amd64, and this machine is not" "run this on amd64"
-if [[ ! $guest/root.cpio -nt e2e/vm/image.sh ]]; then
+if ! cmp -s e2e/vm/image.sh "$guest/recipe"; then
 	((EUID == 0)) || die "building the guest needs root" "run sudo e2e/vm/image.sh $guest once"
 	echo "test-vm: building the guest in $guest" >&2
 	e2e/vm/image.sh "$guest"

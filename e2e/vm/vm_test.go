@@ -26,13 +26,15 @@ ssh-keygen -q -t ed25519 -N '' -f /root/key
 install -D -o alice /root/key.pub /home/alice/.ssh/authorized_keys`
 
 	enforce = `cat >/etc/tacit/tacit.toml <<END
+[plugins.mouse]
+
 [desktop]
 grant_from = ["evdev-mouse"]
 cover = "0s"
 probation = "1m"
 END
 systemctl restart tacit
-until tacit doctor >/dev/null; do sleep 1; done
+until [ -S /var/lib/tacit/host.sock ]; do sleep 1; done
 for service in sudo polkit login sshd; do tacit pam enable $service --enforce --yes; done`
 
 	fingerprint = "find /etc/pam.d /etc/ssh -type f | sort | xargs sha256sum"
@@ -94,6 +96,7 @@ func TestALaptopFromInstallationToRemoval(t *testing.T) {
 	run(t, enforce)
 	run(t, "! journalctl -u tacit -u tacit-host | grep level=ERROR")
 	say("tacit setup, then enforcing on sudo, polkit, login and sshd. tacit doctor:\n%s", run(t, "tacit doctor"))
+	d.run("echo " + d.recoveryCode() + " | tacit learn")
 	d.try("sudo, before any learning", "sudo -k welcome", true)
 
 	took := owner.workUntil("learning", 2*time.Hour, func() bool { s := d.status(); return len(s.Devices) == 1 && s.Devices[0].Armed })
