@@ -98,7 +98,12 @@ unpack() {
 unpack_pam_programs() {
 	if [[ -d $build/pam-programs ]] || ! has apt-get || ((EUID != 0)); then return; fi
 	say "unpacking sudo and sshd into .build/pam-programs, without installing them"
-	unpack "$build/pam-programs" sudo openssh-server libwrap0
+	local wanted=(sudo openssh-server) library
+	update_lists
+	for library in $(apt-cache depends "${wanted[@]}" | awk '$1 == "Depends:" && $2 ~ /^lib/ { print $2 }' | sort -u); do
+		has_package "$library" || wanted+=("$library")
+	done
+	unpack "$build/pam-programs" "${wanted[@]}"
 }
 
 # Installing libpam0g-dev can upgrade PAM and rewrite /etc/pam.d, so it is only unpacked.
