@@ -88,7 +88,7 @@ func TestTheRecoveryGuidesCommandsRestoreEveryFile(t *testing.T) {
 	guide, err := os.ReadFile("../../docs/recovery.md")
 	must(t, err)
 	commands := regexp.MustCompile("(?s)```sh\n(grep .*?)```").FindSubmatch(guide)
-	run(t, true, "cd /etc/pam.d && echo 'auth sufficient pam_unix.so' >lax && echo 'auth substack lax' >copied")
+	run(t, true, "cd /etc/pam.d && echo 'auth sufficient pam_unix.so\nauth required pam_deny.so' >lax && echo 'auth substack lax' >copied")
 	t.Cleanup(func() { run(t, true, "rm /etc/pam.d/lax /etc/pam.d/copied") })
 	before := systemFiles(t)
 	run(t, true, "tacit pam enable sshd --enforce --yes && tacit pam enable copied --yes", "# Replaces: ")

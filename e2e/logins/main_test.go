@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 	default:
 		// Wrong passwords mostly sleep, so more tests than cores can run at once.
 		inside := exec.Command(os.Args[0], slices.Concat([]string{"-test.parallel=6"}, os.Args[1:])...)
-		inside.Env = []string{insideMarker + "=1", "PATH=/usr/local/bin:/usr/sbin:/usr/bin", "LANG=C.UTF-8", "TMPDIR=/run"}
+		inside.Env = []string{insideMarker + "=1", "PATH=/usr/local/bin:/usr/sbin:/usr/bin", "LANG=C.UTF-8", "TMPDIR=/run/tmp"}
 		inside.Stdout, inside.Stderr = os.Stdout, os.Stderr
 		inside.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET}
 		if errCannotRun = inside.Start(); errCannotRun == nil {

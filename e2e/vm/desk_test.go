@@ -72,7 +72,7 @@ func (d *desk) status() (s seat.Standing) {
 }
 
 func (d *desk) setUp() {
-	d.begin("sudo tacit setup")
+	d.begin("sudo -k tacit setup")
 	d.expect("password for alice: ")
 	d.Type(password)
 	d.expect(`\[y/n\] `)

@@ -11,6 +11,7 @@ if ((PPID != 1)) || [[ ! -d /run/overlay/etc/upper ]]; then
 	exit 1
 fi
 
+mkdir -m 1777 /run/tmp
 rm -rf /etc/tacit /etc/sudoers.d /etc/ssh/sshd_config.d /var/lib/tacit*
 tar -C "$programs" -c . | tar -C / -x --keep-directory-symlink --no-overwrite-dir
 ldconfig
