@@ -96,9 +96,10 @@ func (term *Terminal) Await(pattern string) []string {
 	}
 }
 
-// Type types a line.
+// Type types a line, after a moment: polkit's agent drops its input just after it has prompted.
 func (term *Terminal) Type(line string) {
 	term.t.Helper()
+	time.Sleep(100 * time.Millisecond)
 	if _, err := term.master.WriteString(line + "\n"); err != nil {
 		term.t.Fatal(err)
 	}

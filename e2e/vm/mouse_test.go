@@ -76,10 +76,10 @@ func (h *hand) nextRecording() {
 	h.files, h.events, h.last = h.files[1:], events.Mouse, events.Mouse[0]
 }
 
-// workUntil returns how long it took for done to hold, which it asks every 15 s.
+// workUntil returns how long it took for done to hold, which it asks 120 times at most.
 func (h *hand) workUntil(what string, limit time.Duration, done func() bool) (worked time.Duration) {
 	h.t.Helper()
-	for ; !done(); worked += h.work(15 * time.Second) {
+	for ; !done(); worked += h.work(limit / 120) {
 		if worked > limit {
 			h.t.Fatalf("%s: not after %s of work", what, limit)
 		}

@@ -102,7 +102,7 @@ func TestALaptopFromInstallationToRemoval(t *testing.T) {
 	took := owner.workUntil("learning", 2*time.Hour, func() bool { s := d.status(); return len(s.Devices) == 1 && s.Devices[0].Armed })
 	owner.nextRecording()
 	trusted := func() bool { return !d.status().TrustedUntil.IsZero() }
-	earnTrust := func() { owner.work(15 * time.Second); owner.workUntil("trust", time.Hour, trusted) }
+	earnTrust := func() { owner.work(15 * time.Second); owner.workUntil("trust", 30*time.Minute, trusted) }
 	earnTrust()
 	say("Learnt from %s of the owner's work. In their next recording, tacit status:\n%s", took, d.run("tacit status"))
 	for _, c := range [][2]string{
