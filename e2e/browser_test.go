@@ -91,6 +91,7 @@ func (b *tab) open(address string) *tab {
 
 // ask evaluates a function in the page. While the page is changing it gives "".
 func (b *tab) ask(function string, args ...any) string {
+	defer func() { _ = recover() }() // rod follows a nil pointer in a frame that has just gone.
 	result, err := b.Timeout(patience).Eval(function, args...)
 	if err != nil || result.Value.Nil() {
 		return ""
@@ -125,8 +126,13 @@ func (b *tab) text(selector string) string {
 
 func (b *tab) wantText(selector, words string) {
 	b.t.Helper()
-	if got := b.text(selector); !strings.Contains(got, words) {
-		b.t.Fatalf("%s says %q, want %q in it", selector, got, words)
+	// The page before may still be showing.
+	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+		if got := b.text(selector); strings.Contains(got, words) {
+			return
+		} else if time.Now().After(deadline) {
+			b.t.Fatalf("%s says %q, want %q in it", selector, got, words)
+		}
 	}
 }
 

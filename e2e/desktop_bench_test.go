@@ -88,7 +88,9 @@ func BenchmarkWatching(b *testing.B) {
 
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", l.agent.Process.Pid))
 	check(b, err)
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	b.ReportMetric(sortedNumbers(b, strings.Fields(peak)[0])[0]/1000, "peak-MB")
+	for field, unit := range map[string]string{"VmHWM:": "peak-MB", "RssAnon:": "private-MB"} {
+		_, kB, _ := strings.Cut(string(status), field)
+		b.ReportMetric(sortedNumbers(b, strings.Fields(kB)[0])[0]/1000, unit)
+	}
 	b.ReportMetric(0, "ns/op")
 }

@@ -61,8 +61,7 @@ type Seat struct {
 type stint struct {
 	Window freeuse.Window `json:"window"`
 	// Adoptable were attached when the window opened.
-	Adoptable    []string  `json:"adoptable"`
-	CoveredUntil time.Time `json:"covered_until,omitzero"`
+	Adoptable []string `json:"adoptable"`
 	// Device is the last that was used, and the only one that can be trusted.
 	Device       string    `json:"device"`
 	TrustedUntil time.Time `json:"trusted_until,omitzero"`
@@ -109,6 +108,8 @@ func (d *Desktops) Visit(tx *store.Tx, seat Seat) (v *Visit, err error) {
 	return v, err
 }
 
+func (v *Visit) coveredUntil() time.Time { return v.Window.Vouched.Add(v.Config.Cover.Duration) }
+
 func (v *Visit) save() error {
 	if v.Stint == "" {
 		return nil
@@ -139,7 +140,6 @@ func (v *Visit) Vouch() error {
 	now := v.tx.Now
 	v.desktop.Alarmed = false
 	v.Window, v.Adoptable, v.Stranger = freeuse.Window{Vouched: now, Active: now}, v.Attached, ""
-	v.CoveredUntil = now.Add(v.Config.Cover.Duration)
 	return errors.Join(v.tx.SaveDesktop(v.desktop), v.save())
 }
 
@@ -157,7 +157,7 @@ func (v *Visit) StandsIn(rule policy.Rule) (reason string, err error) {
 		}
 		trusted = trusted && device.ID == v.Device
 	}
-	if v.tx.Now.Before(v.CoveredUntil) {
+	if v.tx.Now.Before(v.coveredUntil()) {
 		return "a fallback factor has just passed at this desktop", nil
 	}
 	// Trust was judged under the desktop's rule, which must be at least as strict.

@@ -120,7 +120,7 @@ func (v *Visit) Status() (Status, error) {
 	s := Status{
 		User: v.User.Name, Consents: v.desktop.Consent == ConsentVersion, Mode: v.rule.Mode, Watched: v.Watched(), Alarmed: v.Alarmed(),
 		PausedUntil: ahead(v.desktop.PausedUntil), LearningUntil: ahead(v.Window.Until(bounds)),
-		CoveredUntil: ahead(v.CoveredUntil), TrustedUntil: ahead(v.TrustedUntil), Devices: []Learnt{},
+		CoveredUntil: ahead(v.coveredUntil()), TrustedUntil: ahead(v.TrustedUntil), Devices: []Learnt{},
 	}
 	sources, err := v.tx.Sources(v.User.ID)
 	if err != nil {

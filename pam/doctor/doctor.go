@@ -46,6 +46,7 @@ var Checks = []Check{
 	{Name: "there is a break-glass account", Run: breakGlassExists, Advice: true},
 	{Name: "sudo always authenticates", Run: sudoAuthenticates, Advice: true},
 	{Name: "the clock is synchronised", Run: clockSynchronised, Advice: true},
+	{Name: "the kernel can contain plugins", Run: pluginsContained, Advice: true},
 	{Name: "the desktop can be watched", Run: desktopPresent, Advice: true},
 }
 

@@ -87,3 +87,10 @@ func desktopPresent(_ context.Context, m Machine) []error {
 	}
 	return nil
 }
+
+func pluginsContained(context.Context, Machine) []error {
+	if err := supervisor.Containment(); err != nil {
+		return []error{err}
+	}
+	return nil
+}

@@ -1,11 +1,14 @@
 package evdev
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"runtime"
+	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -27,9 +30,15 @@ const (
 	longestRest = 16 * time.Millisecond
 )
 
-// Reader reads one device.
+// Reader reads one device. It keeps the node from Go's poller, which would wake at
+// every report, and waits in poll(2) only when the device has come to rest.
 type Reader struct {
-	file    *os.File
+	node int
+	// stop is an eventfd that ends a wait.
+	stop    int
+	stopped atomic.Bool
+	reading sync.Mutex
+
 	decoder decoder
 	buffer  [256 * eventSize]byte
 	held    int
@@ -38,31 +47,29 @@ type Reader struct {
 
 // Open starts to read. A node that is no character device is taken for a recording.
 func Open(d Device) (*Reader, error) {
-	file, err := os.OpenFile(d.Node, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	node, err := unix.Open(d.Node, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", d.Node, err)
 	}
-	r := &Reader{file: file, decoder: newDecoder(d), rest: longestRest}
-	info, err := file.Stat()
-	if err == nil && info.Mode()&fs.ModeCharDevice != 0 {
+	r := &Reader{node: node, decoder: newDecoder(d), rest: longestRest}
+	var info unix.Stat_t
+	if err = unix.Fstat(node, &info); err == nil && info.Mode&unix.S_IFMT == unix.S_IFCHR {
 		err = r.prepare()
 	}
+	if err == nil {
+		r.stop, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
+	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", d.Node, err), file.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", d.Node, err), unix.Close(node))
 	}
 	return r, nil
 }
 
 func (r *Reader) ioctl(request uintptr, argument unsafe.Pointer) error {
-	raw, err := r.file.SyscallConn()
-	if err != nil {
-		return err
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(r.node), request, uintptr(argument)); errno != 0 {
+		return errno
 	}
-	var errno unix.Errno
-	if err := raw.Control(func(fd uintptr) { _, _, errno = unix.Syscall(unix.SYS_IOCTL, fd, request, uintptr(argument)) }); err != nil || errno == 0 {
-		return err
-	}
-	return errno
+	return nil
 }
 
 // prepare masks keys and scan codes, since a receiver can put a keyboard and a mouse
@@ -106,7 +113,7 @@ func (r *Reader) prepare() error {
 // returns an error once the device is unplugged or the reader is closed.
 func (r *Reader) Read() (events sdk.Events, err error) {
 	for events.Len() == 0 {
-		n, err := r.file.Read(r.buffer[r.held:])
+		n, err := r.fill()
 		if err != nil {
 			return events, err
 		}
@@ -122,5 +129,33 @@ func (r *Reader) Read() (events sdk.Events, err error) {
 	return events, nil
 }
 
+func (r *Reader) fill() (int, error) {
+	r.reading.Lock()
+	defer r.reading.Unlock()
+	for !r.stopped.Load() {
+		n, err := unix.Read(r.node, r.buffer[r.held:])
+		switch {
+		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):
+			waits := []unix.PollFd{{Fd: int32(r.node), Events: unix.POLLIN}, {Fd: int32(r.stop), Events: unix.POLLIN}} //nolint:gosec // Descriptors are small.
+			if _, err := unix.Poll(waits, -1); err != nil && !errors.Is(err, unix.EINTR) {
+				return 0, err
+			}
+		case err == nil && n == 0:
+			return 0, io.EOF
+		default:
+			return n, err
+		}
+	}
+	return 0, fs.ErrClosed
+}
+
 // Close ends a Read that waits.
-func (r *Reader) Close() error { return r.file.Close() }
+func (r *Reader) Close() error {
+	if r.stopped.Swap(true) {
+		return nil
+	}
+	_, err := unix.Write(r.stop, binary.NativeEndian.AppendUint64(nil, 1))
+	r.reading.Lock()
+	defer r.reading.Unlock()
+	return errors.Join(err, unix.Close(r.node), unix.Close(r.stop))
+}
