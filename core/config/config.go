@@ -50,6 +50,8 @@ type Config struct {
 
 	Plugins  map[string]Plugin `toml:"plugins"`
 	Desktop  Desktop           `toml:"desktop"`
+	Fleet    Fleet             `toml:"fleet"`
+	Monitor  Monitor           `toml:"monitor"`
 	Upstream *Upstream         `toml:"upstream"`
 	ACR      map[string]ACR    `toml:"acr"`
 	Clients  []Client          `toml:"client"`
@@ -100,7 +102,8 @@ func Parse(file string, text []byte) (*Config, error) {
 	if err := c.fillIn(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(slices.Concat(c.checkServer(), c.checkPlugins(), c.checkDesktop(), c.checkUpstream(), c.checkClasses(), c.checkClients(), c.checkPolicy())...); err != nil {
+	if err := errors.Join(slices.Concat(c.checkServer(), c.checkPlugins(), c.checkDesktop(), c.checkFleet(), c.checkMonitor(),
+		c.checkUpstream(), c.checkClasses(), c.checkClients(), c.checkPolicy())...); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -154,6 +157,8 @@ func (c *Config) fillIn() error {
 	}
 	c.Upstream.fillIn()
 	c.fillInDesktop()
+	c.fillInFleet()
+	c.fillInMonitor()
 	for i := range c.Policy {
 		rule := &c.Policy[i]
 		rule.Name = cmp.Or(rule.Name, fmt.Sprintf("rule %d", i+1))

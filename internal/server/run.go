@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/internal/socket"
 	pam "github.com/tacit-auth/tacit/pam/server"
 )
@@ -41,9 +40,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener, ready func()) e
 	if err != nil {
 		return err
 	}
-	host := &pam.Server{Challenges: s.Challenges, Issuer: s.config.Issuer, Desktops: &desktop.Desktops{
-		Store: s.Store, Profiles: s.Challenges.Profiles, Config: s.config.Desktop, Policy: s.config.Policy, Host: s.config.Host,
-	}}
+	host := pam.New(s.config, s.Challenges)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.serve(ctx, listener, s.Handler()) })

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/tacit-auth/tacit/core/challenge"
+	"github.com/tacit-auth/tacit/core/config"
 	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/pam/api"
@@ -21,6 +22,13 @@ type Server struct {
 	Challenges *challenge.Challenges
 	Desktops   *desktop.Desktops
 	Issuer     string
+}
+
+// New returns the server of a configuration.
+func New(c *config.Config, challenges *challenge.Challenges) *Server {
+	return &Server{Challenges: challenges, Issuer: c.Issuer, Desktops: &desktop.Desktops{
+		Store: challenges.Store, Profiles: challenges.Profiles, Config: c.Desktop, Policy: c.Policy, Host: c.Host,
+	}}
 }
 
 // Handler serves the calls of package api. The caller must let none but that

@@ -18,6 +18,15 @@ CREATE TABLE users (
     consented_at INTEGER NOT NULL
 ) STRICT;
 
+-- A member of the fleet.
+CREATE TABLE hosts (
+    name        TEXT PRIMARY KEY,
+    group_names TEXT NOT NULL, -- separated by spaces
+    hash        BLOB UNIQUE, -- of its credential; NULL once revoked
+    joined_at   INTEGER NOT NULL,
+    seen_at     INTEGER NOT NULL
+) STRICT;
+
 -- A Unix name means nothing without the host, or the group of hosts, that it is on.
 CREATE TABLE unix_accounts (
     scope_kind TEXT NOT NULL CHECK (scope_kind IN ('host', 'group')),
