@@ -12,7 +12,7 @@ import (
 
 // revision goes up when a change to the code, with the same weights, alters
 // what a template, a state or a fingerprint means.
-const revision = 2
+const revision = 3
 
 // method is a way to tell people apart by their curves.
 type method struct {

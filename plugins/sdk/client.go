@@ -28,6 +28,7 @@ func Launch(config plugin.ClientConfig) (Plugin, *plugin.Client, error) {
 	config.GRPCDialOptions = []grpc.DialOption{
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)),
 		grpc.WithStaticStreamWindowSize(windowBytes), grpc.WithStaticConnWindowSize(windowBytes),
+		grpc.WithWriteBufferSize(bufferBytes),
 	}
 	process := plugin.NewClient(&config)
 	var dispensed any

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -25,7 +26,9 @@ func Serve(p Plugin) {
 		Plugins:         plugin.PluginSet{pluginKey: &bridge{impl: p}},
 		GRPCServer: func(opts []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(opts, grpc.MaxRecvMsgSize(maxMessageBytes),
-				grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes))...)
+				grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes),
+				// Workers keep their stacks, which a new goroutine would grow again at each call.
+				grpc.ReadBufferSize(bufferBytes), grpc.NumStreamWorkers(uint32(runtime.NumCPU())))...)
 		},
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math"
 )
 
 // ErrForeign is returned for data that was not packed under the same label.
@@ -49,12 +50,25 @@ func (r *Reader) Read(parts ...any) *Reader {
 		if r.err != nil {
 			break
 		}
-		n, err := binary.Decode(r.rest, binary.LittleEndian, part)
+		n, err := decode(r.rest, part)
 		if r.rest = r.rest[n:]; err != nil {
 			r.err = ErrForeign
 		}
 	}
 	return r
+}
+
+// decode is [binary.Decode], which is several times slower than this loop at the
+// numbers that make up most of a template.
+func decode(data []byte, part any) (int, error) {
+	numbers, ok := part.([]float32)
+	if !ok || len(data) < 4*len(numbers) {
+		return binary.Decode(data, binary.LittleEndian, part)
+	}
+	for i := range numbers {
+		numbers[i], data = math.Float32frombits(binary.LittleEndian.Uint32(data)), data[4:]
+	}
+	return 4 * len(numbers), nil
 }
 
 // Count is the part that goes before a slice that [Slice] is to read.

@@ -55,7 +55,7 @@ func (p *Profile) describe(rows []Row) {
 		p.slopes.remove(&rows[i])
 		p.Wandering += float64(rows[i][feature.IsMove]) / p.Curves
 	}
-	p.within = *scatter(rows, &p.owner.Mean).blend(&p.owner.Count, &p.model.within, withinPrior).shrink(0.03)
+	p.within = scatter(rows, &p.owner.Mean).blend(&p.owner.Count, &p.model.within, withinPrior).shrink(0.03).lower()
 
 	var sittings []Row
 	for sitting := range slices.Chunk(rows, sittingRows) {
@@ -64,9 +64,10 @@ func (p *Profile) describe(rows []Row) {
 		}
 	}
 	counts := averageOf(sittings).Count
-	p.sitting = *scatter(sittings, &[Traits]float64{}).shrink(0.3).blend(&counts, &p.model.sitting, sittingPrior)
-	addScaled(p.sitting[:], 1, p.model.setup[:])
-	_, p.Strangeness = p.spread(shared(&p.owner, &p.owner), 1, &p.owner, &average{}).logDensity(&p.owner.Mean, &p.model.mean)
+	sitting := scatter(sittings, &[Traits]float64{}).shrink(0.3).blend(&counts, &p.model.sitting, sittingPrior)
+	addScaled(sitting[:], 1, p.model.setup[:])
+	p.sitting = sitting.lower()
+	_, p.Strangeness = p.spread(new(workspace), shared(&p.owner, &p.owner), 1, &p.owner, &average{}).logDensity(&p.owner.Mean, &p.model.mean)
 }
 
 // train teaches the perceptron. Shipped negatives are drawn with the owner's mix

@@ -49,7 +49,7 @@ func TestRegressionFindsASlopeDespiteGaps(t *testing.T) {
 
 func TestASpreadGivesTheMahalanobisDistance(t *testing.T) {
 	// The inverse of [[2, 1], [1, 2]] is [[2, -1], [-1, 2]]/3, so (1, -1) lies at 2, or 1 a trait.
-	s := newSpread([]int{0, 5}, func(j int, ks []int, dst []float64) {
+	s := new(workspace).spread([]int{0, 5}, func(j int, ks []int, dst []float64) {
 		for i, k := range ks {
 			if dst[i] = 1; j == k {
 				dst[i] = 2

@@ -2,6 +2,7 @@ package matcher
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas32"
@@ -106,6 +107,18 @@ func (c *covariance) blend(counts *[Traits]float64, prior *covariance, weight fl
 	return c
 }
 
+// triangle is the lower half of a covariance, by rows. It is what a template keeps.
+type triangle [Traits * (Traits + 1) / 2]float32
+
+func (t *triangle) row(j int) []float32 { return t[j*(j+1)/2:][:j+1] }
+
+func (c *covariance) lower() (t triangle) {
+	for j := range Traits {
+		copy(t.row(j), c[j*Traits:])
+	}
+	return t
+}
+
 // spread is a Student's t distribution of averages, over some of the traits.
 type spread struct {
 	traits []int
@@ -117,10 +130,16 @@ type spread struct {
 // stray at once.
 const tails = 200
 
-// newSpread takes the scale matrix's entry for each pair of the traits.
-func newSpread(traits []int, row func(j int, ks []int, dst []float64)) spread {
+// workspace holds one spread at a time.
+type workspace [Traits * Traits]float64
+
+// workspaces are reused, since one is more than all else that a score allocates.
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// spread takes the scale matrix's entry for each pair of the traits.
+func (w *workspace) spread(traits []int, row func(j int, ks []int, dst []float64)) spread {
 	n := len(traits)
-	data := make([]float64, n*n)
+	data := w[:n*n]
 	for a, j := range traits {
 		row(j, traits[:a+1], data[a*n:])
 		// The ridge keeps the matrix definite when a trait never varies.

@@ -17,7 +17,7 @@ type Profile struct {
 	model           *Model
 	slopes          Slopes
 	owner           average
-	within, sitting covariance
+	within, sitting triangle
 	net             mlp.Net
 	pass            *mlp.Pass
 	extractor       feature.Extractor
@@ -80,8 +80,10 @@ func (p *Profile) logOdds(row *Row) float64 {
 func (p *Profile) Signals(tally []float64) Signals {
 	seen := fromSums(tally[tallySums:tallyCounts], tally[tallyCounts:])
 	traits := shared(&seen, &p.owner)
-	owner, distance := p.spread(traits, 0, &seen, &p.owner).logDensity(&seen.Mean, &p.owner.Mean)
-	others := p.spread(traits, 1, &seen, &average{})
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	owner, distance := p.spread(w, traits, 0, &seen, &p.owner).logDensity(&seen.Mean, &p.owner.Mean)
+	others := p.spread(w, traits, 1, &seen, &average{})
 	neighbour, _ := others.logDensity(&seen.Mean, &p.owner.Mean)
 	shipped, _ := others.logDensity(&seen.Mean, &p.model.mean)
 	return Signals{
@@ -104,7 +106,7 @@ func shared(a, b *average) []int {
 // spread is how two averages differ: by the sitting, by the chance of which
 // curves they hold and, people times over, by the person. An empty average
 // stands for one that is known exactly.
-func (p *Profile) spread(traits []int, people float64, a, b *average) spread {
+func (p *Profile) spread(w *workspace, traits []int, people float64, a, b *average) spread {
 	var chanceA, chanceB [Traits]float64
 	for _, j := range traits {
 		chanceA[j] = 1 / math.Sqrt(a.Count[j])
@@ -112,8 +114,8 @@ func (p *Profile) spread(traits []int, people float64, a, b *average) spread {
 			chanceB[j] = 1 / math.Sqrt(b.Count[j])
 		}
 	}
-	return newSpread(traits, func(j int, ks []int, dst []float64) {
-		sitting, within, between := p.sitting[j*Traits:], p.within[j*Traits:], p.model.between[j*Traits:]
+	return w.spread(traits, func(j int, ks []int, dst []float64) {
+		sitting, within, between := p.sitting.row(j), p.within.row(j), p.model.between[j*Traits:]
 		for i, k := range ks {
 			chance := chanceA[j]*chanceA[k] + chanceB[j]*chanceB[k]
 			dst[i] = float64(sitting[k]) + chance*float64(within[k]) + people*float64(between[k])
