@@ -59,6 +59,8 @@ type Piece struct {
 	Task        *sdk.Task
 	Events      sdk.Events
 	Last        bool
+	// SkipRatio says that only the windows count, so a part's ratio may be missing.
+	SkipRatio bool
 }
 
 // Progress is what one judge has made of a stream so far. Its zero value is the
@@ -141,6 +143,7 @@ func (j Judge) look(ctx context.Context, before Progress, piece Piece) (Progress
 		score, err := j.Plugin.Score(ctx, sdk.ScoreRequest{
 			Template: template, State: after.States[i], CaptureKind: piece.CaptureKind,
 			Task: piece.Task, Events: piece.Events.Only(description.Sources), Last: piece.Last,
+			SkipRatio: piece.SkipRatio && len(j.Templates) == 1, // Among several, the ratio picks whose windows count.
 		})
 		if err != nil {
 			return Progress{}, err

@@ -60,6 +60,9 @@ func (adder) Score(_ context.Context, req sdk.ScoreRequest) (s sdk.Score, err er
 	}
 	s.Reasons = []string{"template " + string(req.Template)}
 	s.State, err = json.Marshal(sdk.Score{Ratio: s.Ratio, Evidence: s.Evidence})
+	if req.SkipRatio {
+		s.Ratio = 0
+	}
 	return s, err
 }
 
@@ -93,6 +96,14 @@ func stream(j Judge, pieces ...Piece) Progress {
 		progress = Look(context.Background(), []Judge{j}, progress, p)
 	}
 	return progress[0]
+}
+
+func TestTheRatioIsSkippedUnlessItPicksAProfile(t *testing.T) {
+	p := piece(1, 2)
+	p.SkipRatio = true
+	if one, two := stream(judge("5"), p), stream(judge("1", "5"), p); one.Part.Ratio != 0 || two.Best != 1 {
+		t.Errorf("one profile gave the ratio %v, and of two the best was %d", one.Part.Ratio, two.Best)
+	}
 }
 
 func TestAPartsStatus(t *testing.T) {

@@ -2,7 +2,9 @@ package mouse_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"sort"
 	"syscall"
 	"testing"
 	"time"
@@ -56,6 +58,27 @@ func BenchmarkLook(b *testing.B) {
 		_, err := p.Score(b.Context(), request)
 		check(b, err)
 	})
+}
+
+// BenchmarkFreeUse is five seconds of a desktop, against another person's template each time.
+func BenchmarkFreeUse(b *testing.B) {
+	p := start(b, "default")
+	var requests []sdk.ScoreRequest
+	for _, r := range people(b, 16) {
+		request := sdk.ScoreRequest{Template: p.recorded(r).Template, SkipRatio: true}
+		for rest := r.short; len(rest) > 0; {
+			n := sort.Search(len(rest), func(i int) bool { return rest[i].T >= rest[0].T+5000 })
+			request.Events.Mouse, rest = rest[:n], rest[n:]
+			score, err := p.Score(b.Context(), request)
+			check(b, err)
+			requests, request.State = append(requests, request), score.State
+		}
+	}
+	measure(b, func() {
+		_, err := p.Score(b.Context(), requests[rand.N(len(requests))])
+		check(b, err)
+	})
+	b.ReportMetric(float64(len(requests[0].Template)), "template-bytes")
 }
 
 func BenchmarkEnrolFromThreeMinutes(b *testing.B) {

@@ -105,7 +105,7 @@ func (p *Plugin) Score(_ context.Context, req sdk.ScoreRequest) (sdk.Score, erro
 	if req.Last {
 		s.cutter.Flush(s.take)
 	}
-	score := s.report(p.method.version)
+	score := s.report(p.method.version, req.SkipRatio)
 	if !finite(score) {
 		return sdk.Score{}, fmt.Errorf("%w: the template or the state gives no number\nhint: rebuild the profile", sdk.ErrBadInput)
 	}

@@ -34,6 +34,19 @@ func TestGeneratedPeopleMatchThemselvesAlone(t *testing.T) {
 	}
 }
 
+func TestSkippingTheRatioChangesNothingElse(t *testing.T) {
+	p := start(t, "default")
+	answer, _ := clicks(0, 1, 70)
+	request := sdk.ScoreRequest{Template: p.generated(0).Template, Events: sdk.Events{Mouse: answer}}
+	want, err := p.Score(t.Context(), request)
+	check(t, err)
+	request.SkipRatio, want.Ratio = true, 0
+	got, err := p.Score(t.Context(), request)
+	if check(t, err); len(got.Windows) != 2 || !reflect.DeepEqual(got, want) {
+		t.Errorf("got the ratio %v and the windows %v, and want none and %v", got.Ratio, got.Windows, want.Windows)
+	}
+}
+
 func TestThePapersMethodRanksGeneratedOwnersFirst(t *testing.T) {
 	p := start(t, "hinbarji")
 	var request sdk.EnrolRequest

@@ -115,12 +115,15 @@ func (s *stream) ratio(of *stretch) float64 {
 }
 
 // report returns the score of the stream so far.
-func (s *stream) report(version string) sdk.Score {
+func (s *stream) report(version string, skipRatio bool) sdk.Score {
 	all := s.newStretch()
 	all.add(&s.earlier)
 	all.add(&s.window)
 	score := s.score
-	score.Ratio, score.Evidence, score.Invalid = s.ratio(&all), all.Evidence, cmp.Or(s.course.Invalid(), s.rhythm.Invalid())
+	if !skipRatio {
+		score.Ratio = s.ratio(&all)
+	}
+	score.Evidence, score.Invalid = all.Evidence, cmp.Or(s.course.Invalid(), s.rhythm.Invalid())
 	score.Reasons = []string{fmt.Sprintf("%.0f curves", all.Evidence)}
 	score.State = blob.Pack("state "+version, append(s.parts(),
 		blob.Count(s.cutter.Approach), s.cutter.Approach, blob.Count(s.cutter.Path), s.cutter.Path)...)

@@ -119,7 +119,7 @@ func descriptionFrom(p *pb.DescribeResponse) Description {
 func (r ScoreRequest) proto() *pb.ScoreRequest {
 	p := &pb.ScoreRequest{
 		Template: r.Template, State: r.State, CaptureKind: string(r.CaptureKind),
-		Events: r.Events.proto(), Last: r.Last,
+		Events: r.Events.proto(), Last: r.Last, SkipRatio: r.SkipRatio,
 	}
 	if r.Task != nil {
 		p.Task = &pb.Task{Seed: r.Task.Seed, Targets: convert(r.Task.Targets, func(t Target) *pb.Target {
@@ -133,7 +133,7 @@ func (r ScoreRequest) proto() *pb.ScoreRequest {
 func scoreRequestFrom(p *pb.ScoreRequest) ScoreRequest {
 	r := ScoreRequest{
 		Template: p.Template, State: p.State, CaptureKind: CaptureKind(p.CaptureKind),
-		Events: eventsFrom(p.Events), Last: p.Last,
+		Events: eventsFrom(p.Events), Last: p.Last, SkipRatio: p.SkipRatio,
 	}
 	if p.Task != nil {
 		r.Task = &Task{Seed: p.Task.Seed, Targets: convert(p.Task.Targets, func(t *pb.Target) Target {

@@ -103,6 +103,9 @@ type ScoreRequest struct {
 	Events Events
 	// Last marks the final piece, so that an unfinished gesture counts.
 	Last bool
+	// SkipRatio says that [Score].Ratio will not be read, as in free use, which
+	// goes by windows. A plugin may then leave it at zero.
+	SkipRatio bool
 }
 
 // Score covers the whole stream so far, except for Windows and Fingerprints,

@@ -140,6 +140,7 @@ func TestEverythingCrossesTheProcessBoundaryUnchanged(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		req := ScoreRequest{Template: []byte{1}, State: []byte{2}, CaptureKind: EvdevMouse, Events: events(t), Last: rapid.Bool().Draw(t, "last")}
+		req.SkipRatio = rapid.Bool().Draw(t, "skip the ratio")
 		if rapid.Bool().Draw(t, "task") {
 			req.Task = &Task{
 				Targets: list(t, func(t *rapid.T) Target { return Target{number(t), number(t), number(t)} }),

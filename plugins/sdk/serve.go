@@ -17,10 +17,15 @@ import (
 	pb "github.com/tacit-auth/tacit/plugins/sdk/proto/tacit/plugin/v1"
 )
 
+const ballastBytes = 12 << 20
+
 // Serve answers the engine's calls, and returns when the engine says so. The
 // process exits if the engine dies.
 func Serve(p Plugin) {
 	go exitWhenOrphaned()
+	// A plugin keeps little, and each call brings a template, so Go would collect every
+	// few calls. It has no setting for a least heap; pages that are never touched do that.
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: handshake,
 		Plugins:         plugin.PluginSet{pluginKey: &bridge{impl: p}},

@@ -568,7 +568,10 @@ type ScoreRequest struct {
 	// Optional.
 	Events *Events `protobuf:"bytes,5,opt,name=events,proto3" json:"events,omitempty"`
 	// Optional. True on the last piece, so that an unfinished gesture counts.
-	Last          bool `protobuf:"varint,6,opt,name=last,proto3" json:"last,omitempty"`
+	Last bool `protobuf:"varint,6,opt,name=last,proto3" json:"last,omitempty"`
+	// Optional. True when the engine will not read this answer's `ratio`, as in
+	// free use, which goes by windows. A plugin may then leave it at zero.
+	SkipRatio     bool `protobuf:"varint,7,opt,name=skip_ratio,json=skipRatio,proto3" json:"skip_ratio,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -641,6 +644,13 @@ func (x *ScoreRequest) GetEvents() *Events {
 func (x *ScoreRequest) GetLast() bool {
 	if x != nil {
 		return x.Last
+	}
+	return false
+}
+
+func (x *ScoreRequest) GetSkipRatio() bool {
+	if x != nil {
+		return x.SkipRatio
 	}
 	return false
 }
@@ -966,14 +976,16 @@ const file_tacit_plugin_v1_modality_proto_rawDesc = "" +
 	"\rEnrolResponse\x12\x1a\n" +
 	"\btemplate\x18\x01 \x01(\fR\btemplate\x12\x1a\n" +
 	"\bevidence\x18\x02 \x01(\x01R\bevidence\x12\"\n" +
-	"\ffingerprints\x18\x03 \x03(\x06R\ffingerprints\"\xd3\x01\n" +
+	"\ffingerprints\x18\x03 \x03(\x06R\ffingerprints\"\xf2\x01\n" +
 	"\fScoreRequest\x12\x1a\n" +
 	"\btemplate\x18\x01 \x01(\fR\btemplate\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12!\n" +
 	"\fcapture_kind\x18\x03 \x01(\tR\vcaptureKind\x12)\n" +
 	"\x04task\x18\x04 \x01(\v2\x15.tacit.plugin.v1.TaskR\x04task\x12/\n" +
 	"\x06events\x18\x05 \x01(\v2\x17.tacit.plugin.v1.EventsR\x06events\x12\x12\n" +
-	"\x04last\x18\x06 \x01(\bR\x04last\"\x81\x01\n" +
+	"\x04last\x18\x06 \x01(\bR\x04last\x12\x1d\n" +
+	"\n" +
+	"skip_ratio\x18\a \x01(\bR\tskipRatio\"\x81\x01\n" +
 	"\x04Task\x121\n" +
 	"\atargets\x18\x01 \x03(\v2\x17.tacit.plugin.v1.TargetR\atargets\x122\n" +
 	"\x06swipes\x18\x02 \x03(\x0e2\x1a.tacit.plugin.v1.DirectionR\x06swipes\x12\x12\n" +
