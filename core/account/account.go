@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/config"
 	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/store"
 )
@@ -17,7 +18,6 @@ import (
 var (
 	namePattern = regexp.MustCompile(`^\w[\w.@+-]{0,127}$`)
 	unixPattern = regexp.MustCompile(`^[^\pC\pZ:/,]{1,256}$`)
-	hostPattern = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
 )
 
 // Links are what a user belongs to. A nil list leaves the stored one as it is.
@@ -27,14 +27,19 @@ type Links struct {
 	enrolment.Terms
 }
 
-// ParseUnix reads ACCOUNT or ACCOUNT@HOST. A bare name is on this host.
+// ParseUnix reads ACCOUNT, ACCOUNT@HOST or ACCOUNT@group:GROUP. A bare name is on this host.
 func ParseUnix(text, thisHost string) (store.UnixAccount, error) {
 	account := store.UnixAccount{Name: text, Host: thisHost}
 	if at := strings.LastIndex(text, "@"); at >= 0 {
 		account = store.UnixAccount{Name: text[:at], Host: strings.ToLower(text[at+1:])}
 	}
-	if !unixPattern.MatchString(account.Name) || !hostPattern.MatchString(account.Host) {
-		return account, fmt.Errorf("%q is not a Unix account\nhint: write ACCOUNT for this host, or ACCOUNT@HOST", text)
+	placed := config.IsHostName(account.Host)
+	if group, ok := strings.CutPrefix(account.Host, store.GroupPrefix); ok {
+		_, err := config.HostGroups([]string{group})
+		account.Host, account.Group, placed = "", group, err == nil
+	}
+	if !unixPattern.MatchString(account.Name) || !placed {
+		return account, fmt.Errorf("%q is not a Unix account\nhint: write ACCOUNT for this host, ACCOUNT@HOST, or ACCOUNT@group:GROUP for a group of hosts", text)
 	}
 	return account, nil
 }

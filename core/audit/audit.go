@@ -53,8 +53,31 @@ const (
 	Deleted       Event = "deleted"
 )
 
-// KeyRotated is about the server.
-const KeyRotated Event = "key-rotated"
+// What becomes of a host.
+const (
+	HostInvited Event = "host-invited"
+	HostJoined  Event = "host-joined"
+	HostChanged Event = "host-changed"
+	HostRevoked Event = "host-revoked"
+)
+
+// Means is what met the demand of a PAM request that was granted.
+type Means string
+
+// The means. The last three showed no prompt.
+const (
+	ByFactor    Means = "factor"
+	ByBehaviour Means = "behaviour" // in a challenge
+	ByDesktop   Means = "desktop"
+	ByApproval  Means = "approval" // of an earlier ssh login
+	ByOffline   Means = "offline"  // the password alone, as its host reported later
+)
+
+// What becomes of the server.
+const (
+	KeyRotated Event = "key-rotated"
+	Restored   Event = "restored"
+)
 
 // Request says what is being asked for. A PAM request has a service, and an
 // OpenID Connect request has a client.
@@ -69,6 +92,10 @@ type Request struct {
 	Client    string  `json:"client,omitempty"`
 	// Origin is where the request came from: a remote address or a terminal.
 	Origin string `json:"origin,omitempty"`
+	// Key is the fingerprint of the ssh key that was the first factor.
+	Key string `json:"key,omitempty"`
+	// Covers says what else passing it would approve.
+	Covers string `json:"covers,omitempty"`
 }
 
 // Record is one line of the audit log. It never holds evidence or a secret.
@@ -82,6 +109,8 @@ type Record struct {
 	Policy    string        `json:"policy,omitempty"`
 	Behaviour *fusion.Fused `json:"behaviour,omitempty"`
 	Reason    string        `json:"reason"`
+	// By is set when a PAM request is granted.
+	By Means `json:"by,omitempty"`
 	// Would is, in observe mode, what enforcing would have done.
 	Would Event `json:"would,omitempty"`
 }

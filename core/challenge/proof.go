@@ -69,9 +69,9 @@ func (c *Challenges) Redeem(tx *store.Tx, token string) (Proof, error) {
 		return Proof{}, err
 	}
 	if v.proved() {
-		return *v.Proof, v.end(audit.SignedIn, fmt.Sprintf("%s level, by a %s", v.Level, v.Proof.Method))
+		return *v.Proof, v.end(audit.Record{Event: audit.SignedIn, Reason: fmt.Sprintf("%s level, by a %s", v.Level, v.Proof.Method)})
 	}
-	if err := v.end(audit.Denied, "the challenge was cancelled or refused, or its proof expired"); err != nil {
+	if err := v.end(audit.Record{Event: audit.Denied, Reason: "the challenge was cancelled or refused, or its proof expired"}); err != nil {
 		return Proof{}, err
 	}
 	return Proof{}, ErrNotPassed
@@ -98,18 +98,18 @@ func (c *Challenges) Answer(tx *store.Tx, token, typed string, last bool) (Answe
 	}
 	if code := factor.Normalise(typed); len(code) == approvalLength {
 		if v.proved() && subtle.ConstantTimeCompare([]byte(code), []byte(v.Approval)) == 1 {
-			return Answered{Fallback: v.Proof.Fallback}, v.end(audit.Granted, fmt.Sprintf("by a %s in the browser", v.Proof.Method))
+			return Answered{Fallback: v.Proof.Fallback}, v.grant(v.Proof.Method, "in the browser")
 		}
 		v.problem = "That is not the code from this link's page, or it has expired."
 		err = v.record(audit.Record{Event: audit.Failed, Reason: "at the prompt: " + v.problem})
 	} else {
 		var kind factor.Kind
 		if kind, err = v.checkCode(typed, false); kind != "" && err == nil {
-			return Answered{Fallback: true}, v.end(audit.Granted, fmt.Sprintf("by a %s at the prompt", kind))
+			return Answered{Fallback: true}, v.grant(Method(kind), "at the prompt")
 		}
 	}
 	if last && err == nil {
-		err = v.end(audit.Denied, "too many wrong answers at the prompt")
+		err = v.end(audit.Record{Event: audit.Denied, Reason: "too many wrong answers at the prompt"})
 	}
 	return Answered{Problem: v.problem}, err
 }
@@ -125,13 +125,21 @@ func (c *Challenges) find(tx *store.Tx, token string, purpose Purpose) (*visit, 
 	return c.visit(tx, t)
 }
 
+func (v *visit) grant(method Method, where string) error {
+	by := audit.ByFactor
+	if method == Behaviour {
+		by = audit.ByBehaviour
+	}
+	return v.end(audit.Record{Event: audit.Granted, By: by, Reason: fmt.Sprintf("by a %s %s", method, where)})
+}
+
 // end deletes the challenge, and logs its decision.
-func (v *visit) end(decision audit.Event, reason string) error {
+func (v *visit) end(decision audit.Record) error {
 	if err := v.abandonTry("the request ended"); err != nil {
 		return err
 	}
 	if _, err := tickets.Take(v.tx, v.ticket.Token); err != nil {
 		return err
 	}
-	return v.record(audit.Record{Event: decision, Reason: reason})
+	return v.record(decision)
 }

@@ -85,7 +85,7 @@ func (c *Config) checkServer() []error {
 			m.add("trusted_proxies", "trusted proxy %q must be an IP address or a range, such as 10.0.0.0/24, and not all addresses", proxy)
 		}
 	}
-	if !hostName.MatchString(c.Host) {
+	if !IsHostName(c.Host) {
 		m.add("host", "host %q is not a host name", c.Host)
 	}
 	return m.found
@@ -158,7 +158,7 @@ func (m *mistakes) checkSelectors(rule policy.Rule) {
 	}{
 		{"services", rule.Services}, {"clients", rule.Clients}, {"users", rule.Users},
 		{"groups", rule.Groups}, {"unix_users", rule.UnixUsers}, {"unix_groups", rule.UnixGroups},
-		{"upstream_groups", rule.UpstreamGroups},
+		{"hosts", rule.Hosts}, {"host_groups", rule.HostGroups}, {"upstream_groups", rule.UpstreamGroups},
 	} {
 		if m.config.lines[m.table+list.key] != 0 && len(list.names) == 0 {
 			m.add(list.key, "policy %q has an empty list of %s\nhint: leave the key out to mean all", rule.Name, list.key)
@@ -171,7 +171,7 @@ func (m *mistakes) checkSelectors(rule policy.Rule) {
 			}
 		}
 	}
-	forPAM := rule.Services != nil || rule.UnixUsers != nil || rule.UnixGroups != nil
+	forPAM := rule.Services != nil || rule.UnixUsers != nil || rule.UnixGroups != nil || rule.Hosts != nil || rule.HostGroups != nil
 	fromUpstream := rule.UpstreamGroups != nil || rule.Claims != nil
 	if fromUpstream && m.config.Upstream == nil {
 		m.add("name", "policy %q picks by what the upstream says, and there is no [upstream]", rule.Name)

@@ -36,11 +36,7 @@ func (c *Config) fillInDesktop() {
 	if d.UnlockServices == nil {
 		d.UnlockServices = strings.Fields("gdm-password lightdm kde xscreensaver swaylock hyprlock i3lock cinnamon-screensaver mate-screensaver xfce4-screensaver")
 	}
-	for _, names := range [][]string{d.Services, d.UnlockServices} {
-		for i := range names {
-			names[i] = strings.ToLower(names[i])
-		}
-	}
+	lower(d.Services, d.UnlockServices)
 	for i, kind := range d.GrantFrom {
 		d.GrantFrom[i] = sdk.CaptureKind(strings.ToLower(string(kind)))
 	}
@@ -58,7 +54,7 @@ func (c *Config) checkDesktop() []error {
 		}
 	}
 	for key, services := range map[string][]string{"services": d.Services, "unlock_services": d.UnlockServices} {
-		if i := slices.IndexFunc(services, func(s string) bool { return s == "sshd" || s == "login" || s == "remote" }); i >= 0 {
+		if i := slices.IndexFunc(services, func(s string) bool { return s == "login" || IsRemote(s) }); i >= 0 {
 			m.add(key, "%s is a way in from outside the desktop, which must not vouch for it", services[i])
 		}
 	}

@@ -4,7 +4,9 @@ package desktop
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/audit"
@@ -12,6 +14,7 @@ import (
 	"github.com/tacit-auth/tacit/core/freeuse"
 	"github.com/tacit-auth/tacit/core/policy"
 	"github.com/tacit-auth/tacit/core/profile"
+	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/plugins/sdk"
@@ -32,6 +35,35 @@ type Desktops struct {
 	Config   config.Desktop
 	Policy   policy.Policy
 	Host     string
+	// HostGroups are the groups that Host is in.
+	HostGroups []string
+}
+
+// ErrAmbiguous means that the links of a host and of its groups give an account to more than one user.
+const ErrAmbiguous = refusal.Error("the account is linked to more than one user on this host")
+
+// UserOf returns the only user for whom the host can speak under an account's name,
+// or the zero value if there is none.
+func (d *Desktops) UserOf(tx *store.Tx, account string) (store.User, error) {
+	users, err := tx.UsersOn(account, d.Host, d.HostGroups)
+	if err != nil || len(users) == 0 {
+		return store.User{}, err
+	}
+	if len(users) > 1 {
+		var names []string
+		for _, user := range users {
+			names = append(names, user.Name)
+		}
+		return store.User{}, fmt.Errorf("%w: %s", ErrAmbiguous, strings.Join(slices.Sorted(slices.Values(names)), " and "))
+	}
+	return users[0], nil
+}
+
+// Rule returns the rule for a service that a user asks for on the host, as an account with its Unix groups.
+func (d *Desktops) Rule(service string, user store.User, account string, groups []string) policy.Rule {
+	return d.Policy.For(policy.Request{
+		Service: service, User: user.Name, Groups: user.Groups, UnixUser: account, UnixGroups: groups, Host: d.Host, HostGroups: d.HostGroups,
+	})
 }
 
 // Device is a pointing device.
@@ -91,13 +123,13 @@ type Visit struct {
 // Visit reads what is known of a seat.
 func (d *Desktops) Visit(tx *store.Tx, seat Seat) (v *Visit, err error) {
 	v = &Visit{Desktops: d, Seat: seat, tx: tx}
-	if v.User, err = tx.UserOf(store.UnixAccount{Name: seat.Account, Host: d.Host}); err == nil {
+	if v.User, err = d.UserOf(tx, seat.Account); v.User.ID != "" {
 		v.desktop, err = tx.Desktop(v.User.ID, d.Host)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	v.rule = d.Policy.For(policy.Request{Service: Service, User: v.User.Name, Groups: v.User.Groups, UnixUser: seat.Account, UnixGroups: seat.Groups})
+	v.rule = d.Rule(Service, v.User, seat.Account, seat.Groups)
 	token := d.Host + " " + v.User.ID + " " + seat.Stint
 	if v.ticket, err = stints.Get(tx, token); errors.Is(err, store.ErrNotFound) {
 		v.ticket, err = &store.Ticket[stint]{Token: token, UserID: v.User.ID}, nil

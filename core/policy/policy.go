@@ -33,6 +33,8 @@ type Rule struct {
 	Groups     []string `toml:"groups"`
 	UnixUsers  []string `toml:"unix_users"`
 	UnixGroups []string `toml:"unix_groups"`
+	Hosts      []string `toml:"hosts"`
+	HostGroups []string `toml:"host_groups"`
 
 	// UpstreamGroups and Claims are as the upstream gave them at the sign-in, so
 	// they apply to clients alone. Each claim must have one of its listed values.
@@ -49,6 +51,10 @@ type Rule struct {
 	FalseAccept   float64  `toml:"false_accept"`
 	FalseMismatch float64  `toml:"false_mismatch"`
 
+	// ApprovalMinutes is how long a challenge that was passed at an ssh login covers the
+	// same user, key and origin on the other hosts of its group among HostGroups.
+	ApprovalMinutes int `toml:"approval_minutes"`
+
 	// FalseLocks is how often free use may raise an alarm in eight of the owner's active hours.
 	FalseLocks float64 `toml:"false_locks"`
 	// LockOnNewDevice makes the use of a pointing device that is not adopted an alarm.
@@ -62,6 +68,8 @@ type Request struct {
 	Groups          []string
 	UnixUser        string
 	UnixGroups      []string
+	Host            string
+	HostGroups      []string
 	UpstreamGroups  []string
 	Claims          map[string][]string
 }
@@ -107,7 +115,7 @@ func (r Rule) Covers(other Rule) bool {
 }
 
 func (r Rule) lists() [][]string {
-	return [][]string{r.Services, r.Clients, r.Users, r.Groups, r.UnixUsers, r.UnixGroups, r.UpstreamGroups}
+	return [][]string{r.Services, r.Clients, r.Users, r.Groups, r.UnixUsers, r.UnixGroups, r.Hosts, r.HostGroups, r.UpstreamGroups}
 }
 
 func (r Rule) applies(to Request) bool {
@@ -118,7 +126,8 @@ func (r Rule) applies(to Request) bool {
 	}
 	return fits(r.UpstreamGroups, to.UpstreamGroups...) && fits(r.Services, to.Service) && fits(r.Clients, to.Client) &&
 		fits(r.Users, to.User) && fits(r.Groups, to.Groups...) &&
-		fits(r.UnixUsers, to.UnixUser) && fits(r.UnixGroups, to.UnixGroups...)
+		fits(r.UnixUsers, to.UnixUser) && fits(r.UnixGroups, to.UnixGroups...) &&
+		fits(r.Hosts, to.Host) && fits(r.HostGroups, to.HostGroups...)
 }
 
 func fits(list []string, values ...string) bool {

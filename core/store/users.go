@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 )
@@ -37,13 +38,29 @@ func (u User) WithoutConsent() User {
 // Display is what pages call the user.
 func (u User) Display() string { return cmp.Or(u.Label, u.Name) }
 
-// UnixAccount is a name on one host.
+// GroupPrefix marks a host group where a host's name could stand. No host's name can hold its colon.
+const GroupPrefix = "group:"
+
+// UnixAccount is a name on one host, or else on every host of one group.
 type UnixAccount struct {
-	Name string `json:"name"`
-	Host string `json:"host"`
+	Name  string `json:"name"`
+	Host  string `json:"host,omitempty"`
+	Group string `json:"host_group,omitempty"`
 }
 
-func (a UnixAccount) String() string { return a.Name + "@" + a.Host }
+func (a UnixAccount) String() string {
+	if a.Group != "" {
+		return a.Name + "@" + GroupPrefix + a.Group
+	}
+	return a.Name + "@" + a.Host
+}
+
+func (a UnixAccount) scope() (kind, name string) {
+	if a.Group != "" {
+		return "group", a.Group
+	}
+	return "host", a.Host
+}
 
 const selectUsers = `SELECT id, name, label, group_names, suspended, created_at, consent, consented_at FROM users `
 
@@ -64,10 +81,21 @@ func (tx *Tx) UserNamed(name string) (User, error) {
 	return scanUser(tx.row(selectUsers+`WHERE name = lower($1)`, name))
 }
 
-// UserOf finds the user whom a Unix account is linked to.
+// UserOf finds the user who has exactly that link.
 func (tx *Tx) UserOf(account UnixAccount) (User, error) {
+	kind, scope := account.scope()
 	return scanUser(tx.row(selectUsers+`WHERE id =
-		(SELECT user_id FROM unix_accounts WHERE scope_kind = 'host' AND scope = $1 AND name = $2)`, account.Host, account.Name))
+		(SELECT user_id FROM unix_accounts WHERE scope_kind = $1 AND scope = $2 AND name = $3)`, kind, scope, account.Name))
+}
+
+// UsersOn lists those whom a Unix name is linked to on a host, by its name or through its groups.
+func (tx *Tx) UsersOn(account, host string, groups []string) ([]User, error) {
+	links, args := `SELECT user_id FROM unix_accounts WHERE scope_kind = 'host' AND scope = $2 AND name = $1`, []any{account, host}
+	for _, group := range groups {
+		args = append(args, group)
+		links += fmt.Sprintf(` UNION ALL SELECT user_id FROM unix_accounts WHERE scope_kind = 'group' AND scope = $%d AND name = $1`, len(args))
+	}
+	return all(tx, scanUser, selectUsers+`WHERE id IN (`+links+`)`, args...)
 }
 
 // Users lists everyone, by name.
@@ -91,9 +119,10 @@ func (tx *Tx) DeleteUser(id string) error {
 // UnixAccounts lists the accounts that are linked to a user.
 func (tx *Tx) UnixAccounts(userID string) ([]UnixAccount, error) {
 	return all(tx, func(scan scanner) (a UnixAccount, err error) {
-		err = scan(&a.Name, &a.Host)
+		err = scan(&a.Name, &a.Host, &a.Group)
 		return a, err
-	}, `SELECT name, scope FROM unix_accounts WHERE user_id = $1 AND scope_kind = 'host' ORDER BY scope, name`, userID)
+	}, `SELECT name, CASE scope_kind WHEN 'host' THEN scope ELSE '' END, CASE scope_kind WHEN 'group' THEN scope ELSE '' END
+		FROM unix_accounts WHERE user_id = $1 ORDER BY scope_kind, scope, name`, userID)
 }
 
 // SetUnixAccounts replaces a user's links. None may belong to another user.
@@ -102,8 +131,9 @@ func (tx *Tx) SetUnixAccounts(userID string, accounts []UnixAccount) error {
 		return err
 	}
 	for _, a := range accounts {
-		if err := tx.exec(`INSERT INTO unix_accounts (scope_kind, scope, name, user_id) VALUES ('host', $1, $2, $3)`,
-			a.Host, a.Name, userID); err != nil {
+		kind, scope := a.scope()
+		if err := tx.exec(`INSERT INTO unix_accounts (scope_kind, scope, name, user_id) VALUES ($1, $2, $3, $4)`,
+			kind, scope, a.Name, userID); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,6 @@
 // Package api is the protocol between the host agent and the server: JSON over
-// HTTP. The server learns which host is speaking from the connection, never
-// from a message.
+// HTTP. The server learns which host is speaking from the unix socket or the
+// bearer credential, never from a message.
 package api
 
 import (
@@ -12,14 +12,30 @@ import (
 )
 
 // The calls are all POST, and are answered with status 200. Any other
-// status means that the server could not decide.
+// status means that the server did not decide, and comes with a [Problem].
 const (
 	BeginPath  = "/v1/pam/begin"
 	AnswerPath = "/v1/pam/answer"
 
 	EvidencePath = "/v1/desktop/evidence"
 	DesktopPath  = "/v1/desktop"
+
+	JoinPath    = "/v1/host/join"
+	CheckInPath = "/v1/host"
+	OfflinePath = "/v1/host/offline"
 )
+
+// Problem says why a call was not decided. It never quotes the call.
+type Problem struct {
+	Error string `json:"error"`
+}
+
+// Login is an ssh connection whose first factor was a key.
+type Login struct {
+	// Key is its SHA-256 fingerprint, and Origin the client's address, both as sshd has them.
+	Key    string `json:"key"`
+	Origin string `json:"origin"`
+}
 
 // Begin describes one call of pam_authenticate.
 type Begin struct {
@@ -32,6 +48,9 @@ type Begin struct {
 	// RemoteHost and TTY are PAM_RHOST and PAM_TTY, and may be empty.
 	RemoteHost string `json:"remote_host"`
 	TTY        string `json:"tty"`
+
+	// Login is the one that sshd asks about or, for any other service, the one that the caller descends from.
+	Login Login `json:"login,omitzero"`
 
 	// Seat is the caller's own desktop, if it is at one. Tainted says that a remote
 	// session might have started the caller, so that only a fallback factor counts.
@@ -75,6 +94,8 @@ type Reply struct {
 	Request string `json:"request,omitempty"`
 	// Link is the one in Prompt, if a phone can reach it, for a QR code.
 	Link string `json:"link,omitempty"`
+	// Covered says that an approval covers the login that is allowed.
+	Covered bool `json:"covered,omitempty"`
 	// Vouched is the seat at which a fallback factor has just passed.
 	Vouched *desktop.Seat `json:"vouched,omitempty"`
 }

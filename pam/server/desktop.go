@@ -1,0 +1,37 @@
+package server
+
+import (
+	"context"
+
+	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/pam/api"
+)
+
+func (c *caller) evidence(ctx context.Context, e api.Evidence) (reply api.Desktop, err error) {
+	evidence := desktop.Evidence{Seat: e.Seat, Device: e.Device, Age: max(e.Age, 0)}
+	if evidence.Events.UnmarshalBinary(e.Events) != nil {
+		return reply, refusal.New("the events are malformed")
+	}
+	reply.Order, err = c.desktops.Submit(ctx, evidence)
+	return reply, err
+}
+
+func (c *caller) desktop(tx *store.Tx, call api.DesktopCall) (reply api.Desktop, err error) {
+	visit, err := c.desktops.Visit(tx, call.Seat)
+	if err == nil && call.Unheeded != "" {
+		err = visit.Unheeded(call.Unheeded)
+	}
+	if err == nil && call.Action != nil {
+		if reply.Problem, err = visit.Act(*call.Action); err == nil {
+			visit, err = c.desktops.Visit(tx, call.Seat)
+		}
+	}
+	if err != nil {
+		return reply, err
+	}
+	reply.Order, reply.UnlockServices = visit.Order(), c.desktops.Config.UnlockServices
+	reply.Status, err = visit.Status()
+	return reply, err
+}

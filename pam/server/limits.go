@@ -1,0 +1,58 @@
+package server
+
+import (
+	"crypto/sha256"
+	"net/http"
+	"sync"
+
+	"golang.org/x/time/rate"
+
+	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/web"
+)
+
+// Calls a second, at each replica. A host's evidence is counted apart from its
+// other calls, so that it cannot use up a login's share.
+const (
+	hostRate, hostBurst         = 50, 500
+	evidenceRate, evidenceBurst = 20, 200
+	// Only the calls that fail count against an address: one can be a whole fleet's.
+	strangerRate, strangerBurst = 2, 60
+)
+
+type credentialID [sha256.Size]byte
+
+// limits bounds the calls of each host that has been seen, and of everyone else by
+// their address. Strangers thus cannot shut out a host beside them that has called before.
+type limits struct {
+	hosts     sync.Map // of *hostLimits by credentialID
+	addresses *web.ByAddress[*rate.Limiter]
+}
+
+type hostLimits struct{ evidence, others *rate.Limiter }
+
+func newLimits() *limits {
+	return &limits{addresses: web.NewByAddress(func() *rate.Limiter { return rate.NewLimiter(strangerRate, strangerBurst) })}
+}
+
+func (l *limits) admit(id credentialID, r *http.Request) bool {
+	host, known := l.hosts.Load(id)
+	switch {
+	case !known:
+		return l.addresses.For(r).Tokens() >= 1
+	case r.URL.Path == api.EvidencePath:
+		return host.(*hostLimits).evidence.Allow()
+	}
+	return host.(*hostLimits).others.Allow()
+}
+
+func (l *limits) know(id credentialID) {
+	if _, known := l.hosts.Load(id); !known {
+		l.hosts.LoadOrStore(id, &hostLimits{rate.NewLimiter(evidenceRate, evidenceBurst), rate.NewLimiter(hostRate, hostBurst)})
+	}
+}
+
+func (l *limits) fail(id credentialID, r *http.Request) {
+	l.hosts.Delete(id)
+	l.addresses.For(r).Allow()
+}
