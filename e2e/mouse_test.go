@@ -67,7 +67,7 @@ func TestAPluginKilledMidChallengeLeadsToTheFallbackAndComesBack(t *testing.T) {
 	s, b, generated := startDemo(t, "mouse"), newTab(t), generatedHand(1, 500)
 	s.enrolMouse(b, generated)
 
-	plugin := s.Server.Plugins[0]
+	plugin := s.Server.Plugins()["mouse"]
 	s.perform(s.stepUp(b), "#start", generated, true, 1)
 	// Stopped first, it dies with the next call in its hands, however soon it is restarted.
 	victim := plugin.Pid()

@@ -2,9 +2,10 @@ package oidc
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -12,62 +13,107 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
 	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/internal/admission"
+	"github.com/tacit-auth/tacit/oidc/signing"
 )
 
 const (
 	logoutTokenLife = 2 * time.Minute
 	logoutPatience  = 5 * time.Second
-	logoutPause     = time.Second
 )
 
-var backChannel = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-// tellClients sends a logout token to each client of a session that takes them
-// (Back-Channel Logout 1.0). It carries on if the browser hangs up.
-func (p *Provider) tellClients(ctx context.Context, who *person) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logoutPatience)
-	defer cancel()
-	var sent sync.WaitGroup
-	for _, id := range who.State.Clients {
-		if client, _ := p.client(id); client.BackchannelLogoutURI != "" {
-			sent.Go(func() {
-				if err := p.tell(ctx, client, who); err != nil {
-					p.log.Error("a client was not told of a logout", "client", id, "error", err)
-				}
-			})
-		}
-	}
-	sent.Wait()
+var backChannel = &http.Client{
+	Timeout: logoutPatience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-// tell tries until ctx ends, or the client has answered with anything but a server error.
-func (p *Provider) tell(ctx context.Context, client config.Client, who *person) error {
-	var token string
+// SendLogouts tells clients of the logouts that they are still owed (Back-Channel
+// Logout 1.0). Every replica may call it at once. It finishes what it has begun, even if ctx ends.
+func (p *Provider) SendLogouts(ctx context.Context) error {
+	return p.sendLogouts(ctx, p.config.Clients, "")
+}
+
+// tellClients sends a session's logouts at once, so that an application has heard before the browser is back there.
+func (p *Provider) tellClients(ctx context.Context, who *person) {
+	admission.Leave(ctx)
+	listeners := slices.DeleteFunc(slices.Clone(p.config.Clients), func(c config.Client) bool { return who.State.Listeners[c.ID] == "" })
+	if err := p.sendLogouts(ctx, listeners, who.ID()); err != nil {
+		p.log.Warn("a logout is left for later", "error", err)
+	}
+}
+
+func (p *Provider) sendLogouts(ctx context.Context, clients []config.Client, sessionID string) error {
+	ctx = context.WithoutCancel(ctx)
+	var owed []config.Client
+	if clients = slices.DeleteFunc(slices.Clone(clients), func(c config.Client) bool { return c.BackchannelLogoutURI == "" }); len(clients) == 0 {
+		return nil
+	}
 	if err := p.store.Read(ctx, func(tx *store.Tx) error {
-		ring, err := p.keys.Ring(tx)
-		if err == nil {
-			token, err = ring.Sign("logout+jwt", oidc.NewLogoutTokenClaims(
-				p.config.Issuer, who.subject, oidc.Audience{client.ID}, tx.Now.Add(logoutTokenLife), store.NewToken(), who.ID(), 0))
+		for _, client := range clients {
+			if is, err := session.Owed(tx, client.ID, sessionID); err != nil {
+				return err
+			} else if is {
+				owed = append(owed, client)
+			}
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	var sent sync.WaitGroup
+	failures := make([]error, len(owed))
+	for i, client := range owed {
+		sent.Go(func() { failures[i] = p.sendTo(ctx, client, sessionID) })
+	}
+	sent.Wait()
+	return errors.Join(failures...)
+}
+
+func (p *Provider) sendTo(ctx context.Context, client config.Client, sessionID string) error {
+	var logouts []session.Logout
+	var ring signing.Ring
+	if err := p.store.Write(ctx, func(tx *store.Tx) (err error) {
+		if ring, err = p.keys.Ring(tx); err == nil {
+			logouts, err = session.Claim(tx, client.ID, sessionID)
 		}
 		return err
 	}); err != nil {
 		return err
 	}
-	for {
-		status, err := post(ctx, client.BackchannelLogoutURI, url.Values{"logout_token": {token}})
-		if err == nil && status != http.StatusOK && status != http.StatusNoContent {
-			err = fmt.Errorf("it answered with status %d", status)
-		}
-		if status != 0 && status < http.StatusInternalServerError {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(logoutPause):
-		}
+	var sent sync.WaitGroup
+	settled := make([]string, len(logouts))
+	for i, logout := range logouts {
+		sent.Go(func() {
+			if p.tell(ctx, client, ring, logout) {
+				settled[i] = logout.ID
+			}
+		})
 	}
+	sent.Wait()
+	return p.store.Write(ctx, func(tx *store.Tx) error { return session.Settle(tx, client.ID, settled) })
+}
+
+// tell reports whether the client's answer is its last word.
+func (p *Provider) tell(ctx context.Context, client config.Client, ring signing.Ring, logout session.Logout) bool {
+	token, err := ring.Sign("logout+jwt", oidc.NewLogoutTokenClaims(
+		p.config.Issuer, logout.Subject, oidc.Audience{client.ID}, p.store.Now().Add(logoutTokenLife), store.NewToken(), logout.SessionID, 0))
+	var status int
+	if err == nil {
+		status, err = post(ctx, client.BackchannelLogoutURI, url.Values{"logout_token": {token}})
+	}
+	switch {
+	case err != nil:
+		p.log.Warn("a client was not told of a logout, and is tried again", "client", client.ID, "error", err)
+	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
+		p.log.Warn("a client was not told of a logout, and is tried again", "client", client.ID, "status", status)
+	case status != http.StatusOK && status != http.StatusNoContent:
+		p.log.Error("a client refused a logout", "client", client.ID, "status", status)
+		return true
+	default:
+		return true
+	}
+	return false
 }
 
 func post(ctx context.Context, uri string, form url.Values) (status int, err error) {

@@ -4,6 +4,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
@@ -38,6 +39,8 @@ type flow struct {
 	// SessionID and Alarms are as they were then. If either changes, that counts no more.
 	SessionID string `json:"session_id"`
 	Alarms    int    `json:"alarms"`
+	// By is what last met a level above basic within it.
+	By audit.Means `json:"by,omitempty"`
 	// AskedFactor says that the upstream has been asked for its second factor.
 	AskedFactor bool `json:"asked_factor,omitempty"`
 	// Challenge is the token of the one under way, which is for Level.
@@ -122,13 +125,17 @@ func (p *Provider) sameBrowser(r *http.Request, cookie string) bool {
 // run stores the flow again after the step, unless that ended it.
 func (p *Provider) run(w http.ResponseWriter, r *http.Request, take func(*store.Tx) (*store.Ticket[flow], error), step func(*turn) (answer, error)) {
 	var respond answer
-	t := &turn{Provider: p, sessionCookie: p.cookies.Session(r)}
+	var t *turn
 	err := p.store.Write(r.Context(), func(tx *store.Tx) error {
 		ticket, err := take(tx)
 		if err != nil {
 			return err
 		}
-		t.flow, t.tx, t.token = &ticket.State, tx, ticket.Token
+		t = &turn{Provider: p, flow: &ticket.State, tx: tx, token: ticket.Token, sessionCookie: p.cookies.Session(r)}
+		// A reload may have withdrawn what the request was checked against.
+		if client, _ := p.client(t.Request.ClientID); t.Then == "" && !slices.Contains(client.RedirectURIs, t.Request.RedirectURI) {
+			return store.ErrNotFound
+		}
 		if t.who, err = p.personByCookie(tx, t.sessionCookie); errors.Is(err, store.ErrNotFound) {
 			t.who = nil
 		} else if err != nil {

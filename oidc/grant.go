@@ -49,11 +49,17 @@ const (
 // grant ends a flow whose classes all hold, with a code.
 func (t *turn) grant(class policy.Class, value string, floors policy.Classes, rule policy.Rule) (answer, error) {
 	req, who := t.Request, t.who
-	if highest := slices.MaxFunc(append(policy.Classes{class}, floors...), byLevel); highest.Level != class.Level && !req.Essential {
+	highest := slices.MaxFunc(append(policy.Classes{class}, floors...), byLevel)
+	if highest.Level != class.Level && !req.Essential {
 		value = highest.Values[0]
 	}
 	if !slices.Contains(who.State.Clients, req.ClientID) {
 		who.State.Clients = append(who.State.Clients, req.ClientID)
+	}
+	if client, _ := t.client(req.ClientID); client.BackchannelLogoutURI != "" {
+		if err := who.Listen(t.tx, client.ID, who.subject); err != nil {
+			return nil, err
+		}
 	}
 	g := &store.Ticket[grant]{Token: store.NewToken(), UserID: who.UserID, Expires: t.tx.Now.Add(codeLife), State: grant{
 		SessionID: who.ID(), ClientID: req.ClientID, Scopes: req.Scopes, ACR: value, Steps: who.State.Steps, Alarms: who.State.Alarms,
@@ -61,7 +67,7 @@ func (t *turn) grant(class policy.Class, value string, floors policy.Classes, ru
 	c := &store.Ticket[code]{Token: store.NewToken(), UserID: who.UserID, Expires: g.Expires, State: code{
 		Grant: g.Token, RedirectURI: req.RedirectURI, CodeChallenge: req.CodeChallenge, Nonce: req.Nonce,
 	}}
-	record := audit.Record{Event: audit.Granted, User: who.user.Name, Request: t.Audit, Policy: rule.Name, Reason: "acr " + value}
+	record := audit.Record{Event: audit.Granted, User: who.user.Name, Request: t.Audit, Policy: rule.Name, By: t.means(highest.Level), Reason: "acr " + value}
 	if demanded, ok := t.classes.Named(rule.ACR); ok && rule.Mode == policy.Observe {
 		if record.Would = audit.Granted; !t.holds(demanded) {
 			record.Would, record.Reason = audit.Asked, fmt.Sprintf("%s; observe mode: enforcing would have asked for %s", record.Reason, demanded.Name)
@@ -70,6 +76,23 @@ func (t *turn) grant(class policy.Class, value string, floors policy.Classes, ru
 	t.ended = true
 	return func(w http.ResponseWriter, r *http.Request) { t.respond(w, r, req, url.Values{"code": {c.Token}}) },
 		errors.Join(who.Save(t.tx), grants.Add(t.tx, g), codes.Add(t.tx, c), t.tx.Audit(record))
+}
+
+// The means that only a client's request has.
+const (
+	byFirstFactor audit.Means = "first-factor" // nothing more was asked
+	bySession     audit.Means = "session"      // a level that an earlier request reached
+)
+
+func (t *turn) means(level policy.Level) audit.Means {
+	switch {
+	case level == policy.Basic:
+		return byFirstFactor
+	case slices.Contains(t.Reached, level):
+		return t.By
+	default:
+		return bySession
+	}
 }
 
 // standing is what a grant is worth now.

@@ -78,7 +78,9 @@ func (p *Provider) checkLogout(ctx context.Context, form url.Values) (clientID, 
 	clientID = form.Get("client_id")
 	if token := form.Get("id_token_hint"); token != "" {
 		hint, err := p.readHint(ctx, token)
-		if err != nil || clientID != "" && !slices.Contains(hint.Audience, clientID) {
+		if errors.Is(err, store.ErrUnavailable) {
+			return "", "", err
+		} else if err != nil || clientID != "" && !slices.Contains(hint.Audience, clientID) {
 			return "", "", refusal.New("The application's id_token_hint is not one of its own ID tokens.")
 		}
 		clientID, sessionID = hint.Audience[0], hint.SessionID

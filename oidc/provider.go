@@ -34,7 +34,6 @@ const (
 	userinfoPath   = "/userinfo"
 	keysPath       = "/keys"
 	logoutPath     = "/logout"
-	watchPath      = "/watch"
 
 	// maxRequestBytes leaves room for a token of someone in a thousand groups.
 	maxRequestBytes = 60 << 10
@@ -95,8 +94,8 @@ func (p *Provider) Register(mux *http.ServeMux, admit func(http.Handler) http.Ha
 	} {
 		handle(path, shared.Handler(h))
 	}
-	mux.HandleFunc("GET "+watchPath, p.watch)
-	mux.HandleFunc("POST "+watchPath, p.watch)
+	mux.HandleFunc("GET "+WatchPath, p.watch)
+	mux.HandleFunc("POST "+WatchPath, p.watch)
 }
 
 // asGet repeats a POST as a GET, with which the browser sends its SameSite cookies.

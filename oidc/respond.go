@@ -13,6 +13,8 @@ import (
 	"github.com/tacit-auth/tacit/web"
 )
 
+const unavailable = "temporarily_unavailable"
+
 var malformed = web.Notice{
 	Status: http.StatusBadRequest, Title: "This request is malformed", Text: "Go back to the application, and start again. If this goes on, tell its admin.",
 }
@@ -51,6 +53,10 @@ func (p *Provider) fail(w http.ResponseWriter, r *http.Request, req request, err
 
 // forOAuth logs an error that is the server's own, and hides its cause.
 func (p *Provider) forOAuth(err error) *oidc.Error {
+	if errors.Is(err, store.ErrUnavailable) {
+		p.log.Warn("an OpenID Connect request met an outage", "error", err)
+		return &oidc.Error{ErrorType: unavailable}
+	}
 	told, ok := errors.AsType[*oidc.Error](err)
 	if !ok {
 		p.log.Error("an OpenID Connect request failed", "error", err)
@@ -63,6 +69,10 @@ func (p *Provider) forOAuth(err error) *oidc.Error {
 func (p *Provider) reply(w http.ResponseWriter, body any, err error) {
 	if err == nil {
 		httphelper.MarshalJSON(w, body)
+		return
+	}
+	if errors.Is(err, store.ErrUnavailable) {
+		web.Outage(w, p.log, err)
 		return
 	}
 	told, status := p.forOAuth(err), http.StatusBadRequest

@@ -1,6 +1,7 @@
 package oidc
 
 import (
+	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/challenge"
 	"github.com/tacit-auth/tacit/core/freeuse"
 	"github.com/tacit-auth/tacit/core/policy"
@@ -24,6 +25,9 @@ func (t *turn) accept(proof challenge.Proof) error {
 		return nil // The session ended, or changed hands in another tab.
 	}
 	s := &t.who.State
+	if t.By = audit.ByFactor; proof.Method == challenge.Behaviour {
+		t.By = audit.ByBehaviour
+	}
 	if proof.Fallback {
 		s.Alarmed, s.Window = false, freeuse.Window{Vouched: proof.At, Active: proof.At}
 	}

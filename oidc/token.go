@@ -82,6 +82,7 @@ func (p *Provider) token(c call) (any, error) {
 	var tokens *oidc.AccessTokenResponse
 	var refused error
 	err := p.store.Write(c.Context(), func(tx *store.Tx) (err error) {
+		refused = nil
 		if tokens, err = exchange(tx, c); errors.Is(err, errReused) {
 			refused, err = oidc.ErrInvalidGrant().WithDescription("%s", err), nil
 		} else if errors.Is(err, store.ErrNotFound) {

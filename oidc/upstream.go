@@ -20,6 +20,7 @@ import (
 	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/internal/admission"
 	"github.com/tacit-auth/tacit/oidc/upstream"
 	"github.com/tacit-auth/tacit/web"
 )
@@ -60,6 +61,7 @@ func (p *Provider) signIn(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Provider) beginAttempt(ctx context.Context, a attempt, ask upstream.Ask) (target string, err error) {
+	admission.Leave(ctx)
 	state := store.NewToken()
 	if target, a.Secrets, err = p.upstream.Begin(ctx, state, ask); err != nil {
 		return "", err
@@ -87,6 +89,7 @@ func (p *Provider) backFromUpstream(w http.ResponseWriter, r *http.Request) {
 		p.trouble(w, err)
 		return
 	}
+	admission.Leave(r.Context())
 	in, err := p.upstream.Finish(r.Context(), r.URL.Query(), a.Secrets)
 	if err == nil && !a.NotBefore.IsZero() && in.At.Add(rounding).Before(a.NotBefore) {
 		err = errStale
@@ -136,7 +139,7 @@ func (t *turn) acceptSignIn(userID string, in upstream.SignIn) (answer, error) {
 	// The upstream may answer from its own session, so after an alarm its acr shows nothing new.
 	alarmed := t.who.State.Alarmed || slices.ContainsFunc(sources, func(s store.Source) bool { return s.Alarmed })
 	if in.WithFactor && !alarmed && in.At.After(t.who.State.Steps[policy.Confirmed].At) {
-		record.Reason = "confirmed level, by a factor at the upstream"
+		record.Reason, t.By = "confirmed level, by a factor at the upstream", audit.ByFactor
 		t.note(policy.Confirmed, session.Step{At: in.At, Since: in.At, Methods: in.AMR})
 	}
 	if err := errors.Join(t.save(), t.tx.Audit(record)); err != nil {
@@ -147,17 +150,21 @@ func (t *turn) acceptSignIn(userID string, in upstream.SignIn) (answer, error) {
 
 // upstreamFailed ends a flow, or offers to try again after an outage.
 func (p *Provider) upstreamFailed(w http.ResponseWriter, r *http.Request, token string, failure error) {
+	if errors.Is(failure, store.ErrUnavailable) {
+		web.OutagePage(w, p.log, failure, web.Link{Text: "Try again", To: resumeLink(token)})
+		return
+	}
 	denied, isDenial := errors.AsType[upstream.DeniedError](failure)
 	_, isRefusal := errors.AsType[refusal.Error](failure)
 	if !isDenial {
 		p.log.Error("an upstream sign-in failed", "error", failure)
 	}
-	down := errors.Is(failure, upstream.ErrDown) || denied == "temporarily_unavailable" || denied == "server_error"
+	down := errors.Is(failure, upstream.ErrDown) || denied == unavailable || denied == "server_error"
 	p.carryOn(w, r, token, func(t *turn) (answer, error) {
 		silent := t.Request.Prompt == oidc.PromptNone
 		switch {
 		case down && silent:
-			return t.end(&oidc.Error{ErrorType: "temporarily_unavailable", Description: upstream.ErrDown.Error()}), nil
+			return t.end(&oidc.Error{ErrorType: unavailable, Description: upstream.ErrDown.Error()}), nil
 		case down:
 			t.Steps--
 			return func(w http.ResponseWriter, _ *http.Request) {
@@ -205,6 +212,10 @@ func (p *Provider) finishFallback(w http.ResponseWriter, r *http.Request, a atte
 		return
 	}
 	notice := web.Notice{Status: http.StatusForbidden, Title: "That did not confirm it", Links: []web.Link{{Text: "Go back", To: challenge.Path(a.Challenge)}}}
+	if errors.Is(err, store.ErrUnavailable) {
+		web.OutagePage(w, p.log, err, notice.Links...)
+		return
+	}
 	if refused, ok := errors.AsType[refusal.Error](err); ok {
 		notice.Text = string(refused)
 	} else if p.log.Error("an upstream sign-in failed", "error", err); errors.Is(err, upstream.ErrDown) {

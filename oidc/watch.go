@@ -13,6 +13,9 @@ import (
 	"github.com/tacit-auth/tacit/web"
 )
 
+// WatchPath is where tacit.js calls.
+const WatchPath = "/watch"
+
 // watchState is all that tacit.js is told.
 type watchState struct {
 	// Watched says whether to record anything.

@@ -14,7 +14,7 @@ import (
 )
 
 func (b *browser) sendEvidence(origin, body string) object {
-	r := httptest.NewRequest(http.MethodPost, issuer+watchPath, strings.NewReader(body))
+	r := httptest.NewRequest(http.MethodPost, issuer+WatchPath, strings.NewReader(body))
 	r.Header.Set("Origin", origin)
 	state := object{"status": b.send(r).Code}
 	_ = json.Unmarshal(b.page.Body.Bytes(), &state)

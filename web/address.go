@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/time/rate"
 )
@@ -49,22 +50,36 @@ func BehindProxies(proxies []netip.Prefix, next http.Handler) http.Handler {
 	})
 }
 
-// Limit returns a guard that lets each IPv4 address, or IPv6 network, make so many
-// requests a second. Addresses share a fixed number of buckets by a secret hash,
-// so a flood of them costs no memory.
-func Limit(perSecond rate.Limit, burst int) func(http.Handler) http.Handler {
-	var buckets [4096]*rate.Limiter
-	for i := range buckets {
-		buckets[i] = rate.NewLimiter(perSecond, burst)
+// ByAddress holds a T for each IPv4 address, or IPv6 network. They share a fixed
+// number by a secret hash, so a flood of addresses costs no memory.
+type ByAddress[T any] struct {
+	buckets [4096]T
+	seed    maphash.Seed
+}
+
+// NewByAddress fills one.
+func NewByAddress[T any](fresh func() T) *ByAddress[T] {
+	b := &ByAddress[T]{seed: maphash.MakeSeed()}
+	for i := range b.buckets {
+		b.buckets[i] = fresh()
 	}
-	seed := maphash.MakeSeed()
+	return b
+}
+
+// For returns that of a request's caller.
+func (b *ByAddress[T]) For(r *http.Request) T {
+	caller := address(r)
+	network, _ := caller.Prefix(min(caller.BitLen(), 64))
+	return b.buckets[maphash.Comparable(b.seed, network)%uint64(len(b.buckets))]
+}
+
+// Limit returns a guard that lets each address make so many requests a second.
+func Limit(perSecond rate.Limit, burst int) func(http.Handler) http.Handler {
+	limiters := NewByAddress(func() *rate.Limiter { return rate.NewLimiter(perSecond, burst) })
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			caller := address(r)
-			network, _ := caller.Prefix(min(caller.BitLen(), 64))
-			if !buckets[maphash.Comparable(seed, network)%uint64(len(buckets))].Allow() {
-				w.Header().Set("Retry-After", "1")
-				http.Error(w, "Too many requests from your address. Try again in a moment.", http.StatusTooManyRequests)
+			if !limiters.For(r).Allow() {
+				Busy(w, r, http.StatusTooManyRequests, time.Second)
 				return
 			}
 			next.ServeHTTP(w, r)

@@ -1,10 +1,13 @@
 package web
 
 import (
+	"errors"
 	"html/template"
 	"log/slog"
 	"net/http"
 	"net/url"
+
+	"github.com/tacit-auth/tacit/core/store"
 )
 
 const troubleText = "Tacit could not do that. Try again in a moment."
@@ -41,6 +44,10 @@ func (n Notice) Show(w http.ResponseWriter, log *slog.Logger) {
 
 // Trouble logs an error of the server's own, and shows a page that does not name it.
 func Trouble(w http.ResponseWriter, log *slog.Logger, err error) {
+	if errors.Is(err, store.ErrUnavailable) {
+		OutagePage(w, log, err)
+		return
+	}
 	log.Error("a page failed", "error", err)
 	Notice{Status: http.StatusInternalServerError, Title: "Something went wrong", Text: troubleText}.Show(w, log)
 }

@@ -107,6 +107,8 @@ func Reply(w http.ResponseWriter, log *slog.Logger, body any, err error) {
 	switch {
 	case err == nil:
 		reply(w, http.StatusOK, body)
+	case errors.Is(err, store.ErrUnavailable):
+		Outage(w, log, err)
 	case tooLarge:
 		reply(w, http.StatusRequestEntityTooLarge, problem{Error: fmt.Sprintf("A call may be %d MiB at most.", maxBody>>20)})
 	case isStale:

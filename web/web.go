@@ -107,9 +107,12 @@ func (s *Site) ticketPage(page *template.Template, nonceOf func(context.Context,
 // beginOwn begins the challenge that opens one of Tacit's own pages.
 func (s *Site) beginOwn(purpose challenge.Purpose) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		cookies, next := CookiesFor(s.Issuer), SignInPath+"?then="+r.URL.Path
-		d := challenge.Demand{Purpose: purpose, Request: audit.Request{ID: store.NewID(), Origin: Address(r)}, Cookie: cookies.MarkBrowser(w, r)}
+		cookies := CookiesFor(s.Issuer)
+		browser := cookies.MarkBrowser(w, r)
+		var next string
 		if err := s.Challenges.Store.Write(r.Context(), func(tx *store.Tx) error {
+			next = SignInPath + "?then=" + r.URL.Path
+			d := challenge.Demand{Purpose: purpose, Request: audit.Request{ID: store.NewID(), Origin: Address(r)}, Cookie: browser}
 			if signedIn, err := session.FromCookie(tx, cookies.Session(r)); err == nil {
 				d.UserID, d.FirstPasskey = signedIn.UserID, signedIn.State.FirstPasskey
 				// The sign-in knows what to do for someone without a factor.

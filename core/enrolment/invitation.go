@@ -7,13 +7,14 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/pairing"
+	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
 )
 
 // Invite returns the token of a new invitation, and voids the user's earlier
 // ones. The user must have no fallback factor.
 func Invite(tx *store.Tx, user store.User, terms Terms) (string, error) {
-	if err := tx.DeleteTickets(user.ID); err != nil {
+	if err := session.EndAll(tx, user.ID); err != nil {
 		return "", err
 	}
 	t := &ticket{Token: store.NewToken(), UserID: user.ID, Expires: tx.Now.Add(InvitationLife), State: state{Terms: terms}}

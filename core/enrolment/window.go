@@ -167,7 +167,7 @@ func (e *Enrolments) Submit(ctx context.Context, token string, caller pairing.Ca
 				t.State.Skipped = append(t.State.Skipped, name)
 			}
 		}
-		if e.screen(t.State) == Practice && e.stage(t.State).Name != stage.Name {
+		if next = nil; e.screen(t.State) == Practice && e.stage(t.State).Name != stage.Name {
 			next = e.record(&t.State)
 		}
 		keepOpen(tx, t)

@@ -9,6 +9,7 @@ import (
 	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/pairing"
 	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
@@ -44,7 +45,7 @@ func (v *Visit) Unpair(sourceID string) error {
 // Erase withdraws consent, and erases everything that was learnt or recorded.
 func (v *Visit) Erase() error {
 	v.user = v.user.WithoutConsent()
-	return errors.Join(v.eraseProfiles(""), v.tx.DeleteDesktops(v.user.ID, ""), v.tx.DeleteFingerprints(v.user.ID), v.tx.DeleteTickets(v.user.ID), v.tx.SaveUser(v.user),
+	return errors.Join(v.eraseProfiles(""), v.tx.DeleteDesktops(v.user.ID, ""), v.tx.DeleteFingerprints(v.user.ID), session.EndAll(v.tx, v.user.ID), v.tx.SaveUser(v.user),
 		v.record(audit.Erased, "withdrew consent, and erased all profiles and recordings"))
 }
 

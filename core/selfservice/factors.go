@@ -6,6 +6,7 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/session"
 )
 
 // OfferTOTP shows a new secret. The old one works until [Visit.AdoptTOTP].
@@ -85,5 +86,5 @@ func (v *Visit) removed(what string) error {
 	if !left.TOTP && left.Passkeys <= 0 && !left.Upstream {
 		return refusal.New("That is your last way to confirm that it is you. Add another first.")
 	}
-	return errors.Join(v.tx.DeleteTickets(v.user.ID), v.record(audit.FactorRemoved, what))
+	return errors.Join(session.EndAll(v.tx, v.user.ID), v.record(audit.FactorRemoved, what))
 }

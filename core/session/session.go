@@ -4,6 +4,7 @@ package session
 
 import (
 	"crypto/subtle"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +44,11 @@ type State struct {
 	Alarms int `json:"alarms,omitempty"`
 	// Clients have been given tokens.
 	Clients []string `json:"clients,omitempty"`
+	// Listeners are those of them that are owed a [Logout], with the user's subject.
+	Listeners map[string]string `json:"listeners,omitempty"`
+
+	// dropped says that an alarm has come since the session was read.
+	dropped bool
 }
 
 const tickets store.Kind[State] = "session"
@@ -103,14 +109,21 @@ func (s Session) Methods(level policy.Level) []string {
 	return methods
 }
 
-// Alarm drops the session to the basic level.
+// Alarm drops the session to the basic level. Saving that tells its listeners.
 func (s Session) Alarm() {
 	s.State.Steps = map[policy.Level]Step{policy.Basic: s.State.Steps[policy.Basic]}
-	s.State.Alarmed, s.State.Alarms = true, s.State.Alarms+1
+	s.State.Alarmed, s.State.Alarms, s.State.dropped = true, s.State.Alarms+1, true
 }
 
 // Save stores the session.
-func (s Session) Save(tx *store.Tx) error { return tickets.Save(tx, s.Ticket) }
+func (s Session) Save(tx *store.Tx) error {
+	if err := tickets.Save(tx, s.Ticket); err != nil || !s.State.dropped {
+		return err
+	}
+	return s.queueLogouts(tx)
+}
 
-// End deletes the session, which ends every token that was given in it.
-func (s Session) End(tx *store.Tx) error { return tickets.Delete(tx, s.Token) }
+// End deletes the session, which ends every token that was given in it, and tells its listeners.
+func (s Session) End(tx *store.Tx) error {
+	return errors.Join(s.queueLogouts(tx), tickets.Delete(tx, s.Token))
+}

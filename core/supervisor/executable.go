@@ -51,7 +51,7 @@ func find(spec Spec) (executable, error) {
 func (e executable) verify() error {
 	sum, err := checksum(e.path)
 	if err == nil && sum != e.checksum {
-		err = fmt.Errorf("%s has changed since Tacit started\nhint: restart Tacit to run the new file", e.path)
+		err = fmt.Errorf("%s has changed since Tacit started\nhint: reload or restart Tacit to run the new file", e.path)
 	}
 	return err
 }

@@ -75,9 +75,10 @@ type Plugin struct {
 	description sdk.Description
 	tuning      fusion.Tuning
 
-	current atomic.Pointer[process] // nil while down
-	stop    context.CancelFunc
-	stopped chan struct{}
+	current  atomic.Pointer[process] // nil while down
+	restarts atomic.Int64
+	stop     context.CancelFunc
+	stopped  chan struct{}
 }
 
 // Start launches, configures and describes a plugin, and restarts it whenever
@@ -175,7 +176,7 @@ func (p *Plugin) restart(ctx context.Context) *process {
 	if err == nil && !reflect.DeepEqual(description, p.description) {
 		// The engine has chosen templates by the first description.
 		proc.end()
-		err = errors.New("it describes itself differently now\nhint: restart Tacit to use the new model")
+		err = errors.New("it describes itself differently now\nhint: reload or restart Tacit to use the new model")
 	}
 	if err != nil {
 		if ctx.Err() == nil {
@@ -183,6 +184,7 @@ func (p *Plugin) restart(ctx context.Context) *process {
 		}
 		return nil
 	}
+	p.restarts.Add(1)
 	p.current.Store(proc)
 	p.log.Info("plugin restarted", "pid", proc.pid)
 	return proc
@@ -201,6 +203,12 @@ func (p *Plugin) Pid() int {
 	}
 	return 0
 }
+
+// Restarts counts the processes that have followed the first.
+func (p *Plugin) Restarts() int64 { return p.restarts.Load() }
+
+// Fresh reports whether the plugin runs, and from the file that is at its path now.
+func (p *Plugin) Fresh() bool { return p.running() != nil && p.executable.verify() == nil }
 
 func (p *Plugin) running() *process {
 	if proc := p.current.Load(); proc != nil && !proc.ending() {

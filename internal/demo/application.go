@@ -70,13 +70,13 @@ type claims struct {
 	AMR  []string `json:"amr"`
 }
 
-func newApplication(r Running, address net.Addr, log *slog.Logger) *application {
+func newApplication(issuer string, s *store.Store, address net.Addr, log *slog.Logger) *application {
 	// Straight to the listener, whatever proxy the environment names.
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, address.Network(), address.String())
 	}
 	return &application{
-		issuer: r.Issuer, store: r.Server.Store, log: log, sessions: map[string]session{},
+		issuer: issuer, store: s, log: log, sessions: map[string]session{},
 		client: &http.Client{Transport: &http.Transport{DialContext: dial}, Timeout: 30 * time.Second},
 	}
 }

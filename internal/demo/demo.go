@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -33,7 +34,7 @@ type Options struct {
 	Data   string
 	// Phone offers QR codes, for a phone that reaches the port through a cable.
 	Phone bool
-	// Server's Config, Script and First are filled in.
+	// Server's Config, Script, Extend and First are filled in.
 	Server server.Options
 	// Ready is called once everything answers.
 	Ready func(Running)
@@ -75,11 +76,13 @@ func Run(ctx context.Context, o Options) error {
 	r.PAMSocket = filepath.Join(filepath.Dir(c.HostSocket), "pam.sock")
 
 	o.Server.Config, o.Server.Script, o.Server.First = c, scriptPath, challenge.FirstBrowser
+	o.Server.Extend = func(s *store.Store, mux *http.ServeMux, admit func(http.Handler) http.Handler) {
+		newApplication(r.Issuer, s, listener.Addr(), o.Server.Log).register(mux, admit)
+	}
 	if r.Server, err = server.New(ctx, o.Server); err != nil {
 		return err
 	}
 	defer r.Server.Close()
-	newApplication(r, listener.Addr(), o.Server.Log).register(r.Server.Mux, r.Server.Admit)
 	if r.Invitation, err = invite(ctx, r.Server.Store, c); err != nil {
 		return err
 	}

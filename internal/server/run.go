@@ -4,92 +4,144 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tacit-auth/tacit/internal/admission"
 	"github.com/tacit-auth/tacit/internal/socket"
-	pam "github.com/tacit-auth/tacit/pam/server"
 )
 
 const (
 	tendEvery    = time.Minute
-	shutdownWait = 5 * time.Second
+	logoutsEvery = 2 * time.Second
+	// shutdownWait outlasts a call that waits for the upstream.
+	shutdownWait   = 15 * time.Second
+	maxConnections = 10_000
 )
 
-// Run serves browsers on listener, and the host agent on its socket, until ctx
-// ends. It calls ready once both accept connections.
+// Run serves browsers and the fleet on listener, this host's agent on its socket, and
+// the monitor, until ctx ends. It calls ready once all accept connections, and returns
+// once the calls under way have been answered.
 func (s *Server) Run(ctx context.Context, listener net.Listener, ready func()) error {
 	defer listener.Close()
-	if s.config.TLSCert != "" {
-		if err := s.loadCertificate(); err != nil {
-			return s.config.Mistake("tls_cert", "%w", err)
-		}
-		listener = tls.NewListener(listener, &tls.Config{
-			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil }, MinVersion: tls.VersionTLS12,
-		})
+	c := s.options.Config
+	if c.TLSCert != "" {
+		listener = tls.NewListener(listener, &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: s.certificate})
 	}
-	if err := socket.CheckPath("server", s.config.HostSocket); err != nil {
-		return s.config.Mistake("host_socket", "%w", err)
+	if err := socket.CheckPath("server", c.HostSocket); err != nil {
+		return c.Mistake("host_socket", "%w", err)
 	}
 	// The socket's mode lets in root and the server's own account, and nobody else.
-	hostListener, err := socket.Listen(ctx, s.config.HostSocket)
+	hostListener, err := socket.Listen(ctx, c.HostSocket)
 	if err != nil {
 		return err
 	}
-	host := pam.New(s.config, s.Challenges)
+	defer hostListener.Close()
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.serve(ctx, listener, s.Handler()) })
-	group.Go(func() error { return s.serve(ctx, hostListener, host.Handler()) })
-	group.Go(func() error { s.tend(ctx); return nil })
+	serve := func(server *http.Server, on net.Listener) {
+		group.Go(func() error {
+			if err := server.Serve(on); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
+		})
+	}
+	monitor := s.httpServer(s.monitor())
+	if c.Monitor.Listen != "" {
+		on, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Monitor.Listen)
+		if err != nil {
+			return c.Mistake("monitor.listen", "%w", err)
+		}
+		serve(monitor, on)
+	}
+	public := s.httpServer(s.handler(func(g *generation) http.Handler { return g.public }))
+	connections := &admission.Connections{Limit: maxConnections}
+	s.metrics.Connections(connections)
+	public.ConnState = connections.Track
+	serve(public, listener)
+	host := s.httpServer(s.handler(func(g *generation) http.Handler { return g.socket }))
+	serve(host, hostListener)
+
+	group.Go(func() error { s.every(ctx, tendEvery, s.tend); return nil })
+	group.Go(func() error { s.every(ctx, logoutsEvery, sendLogouts); return nil })
 	ready()
-	return group.Wait()
+	<-ctx.Done()
+	s.stop(context.WithoutCancel(ctx), public, host)
+	return errors.Join(monitor.Close(), group.Wait())
 }
 
-func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+func (s *Server) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	g := s.join()
+	defer g.calls.Done()
+	return g.certificate.Load(), nil
+}
+
+func (s *Server) httpServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: handler, ErrorLog: log.New(httpLog{s.log}, "", 0), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+}
+
+// httpLog takes what net/http prints. Any stranger, and any check of the port, can fail a handshake.
+type httpLog struct{ *slog.Logger }
+
+func (l httpLog) Write(line []byte) (int, error) {
+	if text := strings.TrimSpace(string(line)); strings.HasPrefix(text, "http: TLS handshake error") {
+		l.Debug(text)
+	} else {
+		l.Warn(text)
 	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownWait)
+	return len(line), nil
+}
+
+// stop turns unready, leaves a load balancer time to see that, and lets the calls under way end.
+func (s *Server) stop(ctx context.Context, servers ...*http.Server) {
+	s.stopping.Store(true)
+	g := s.join()
+	g.calls.Done()
+	s.log.Info("stopping", "drain", g.config.Monitor.Drain.String())
+	time.Sleep(g.config.Monitor.Drain.Duration)
+
+	ctx, cancel := context.WithTimeout(ctx, shutdownWait)
 	defer cancel()
-	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
-		return err
+	var stopped sync.WaitGroup
+	for _, server := range servers {
+		stopped.Go(func() {
+			if err := server.Shutdown(ctx); err != nil {
+				s.log.Warn("calls under way were cut off", "error", errors.Join(err, server.Close()))
+			}
+		})
 	}
-	return server.Close()
+	stopped.Wait()
 }
 
-func (s *Server) loadCertificate() error {
-	if s.config.TLSCert == "" {
-		return nil
-	}
-	certificate, err := tls.LoadX509KeyPair(s.config.TLSCert, s.config.TLSKey)
-	if err == nil {
-		s.certificate.Store(&certificate)
-	}
-	return err
-}
-
-// tend deletes what has expired, rotates the signing keys, and takes up a renewed certificate.
-func (s *Server) tend(ctx context.Context) {
+// every does a job of the current generation at once, and again after each pause.
+func (s *Server) every(ctx context.Context, pause time.Duration, job func(context.Context, *generation) error) {
 	for ctx.Err() == nil {
-		if err := errors.Join(s.Store.Sweep(ctx), s.provider.Tend(ctx), s.loadCertificate()); err != nil && ctx.Err() == nil {
-			s.log.Error("upkeep failed, and is tried again in a minute", "error", err)
+		g := s.join()
+		err := job(ctx, g)
+		if g.calls.Done(); err != nil && ctx.Err() == nil {
+			s.log.Error("upkeep failed", "error", err, "again_in", pause.String())
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(tendEvery):
+		case <-time.After(pause):
 		}
 	}
+}
+
+func sendLogouts(ctx context.Context, g *generation) error { return g.provider.SendLogouts(ctx) }
+
+// tend deletes what has expired, rotates the signing keys, and takes up a renewed certificate.
+func (s *Server) tend(ctx context.Context, g *generation) error {
+	return errors.Join(s.Store.Sweep(ctx), g.provider.Tend(ctx), g.loadCertificate())
 }

@@ -91,16 +91,28 @@ func (k *Keys) Ring(tx *store.Tx) (Ring, error) {
 	return k.ring, nil
 }
 
-// Tend makes the first keys, and rotates them when their term is over.
+// errNotDue means that the stored keys have some of their term left.
+var errNotDue = errors.New("the keys are not due for rotation")
+
+// Tend makes the first keys, and rotates them when their term is over. Of replicas
+// that find that at once, one does it: a second rotation would sign with a key that
+// no client has seen.
 func (k *Keys) Tend(ctx context.Context, s *store.Store) error {
-	due := false
-	err := s.Read(ctx, func(tx *store.Tx) error {
+	due := func(tx *store.Tx) error {
 		ring, err := k.Ring(tx)
-		due = tx.Now.After(ring.Since.Add(Term))
+		if err == nil && !tx.Now.After(ring.Since.Add(Term)) {
+			return errNotDue
+		} else if errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
 		return err
-	})
-	if errors.Is(err, store.ErrNotFound) || err == nil && due {
-		_, err = k.Rotate(ctx, s, false)
+	}
+	err := s.Read(ctx, due)
+	if err == nil {
+		_, err = k.rotate(ctx, s, false, due)
+	}
+	if errors.Is(err, errNotDue) {
+		return nil
 	}
 	return err
 }
@@ -108,6 +120,10 @@ func (k *Keys) Tend(ctx context.Context, s *store.Store) error {
 // Rotate lets the next key sign, and returns its id. With revoke it withdraws all
 // earlier keys instead, which is for a leak, and breaks the tokens that they signed.
 func (k *Keys) Rotate(ctx context.Context, s *store.Store, revoke bool) (id string, err error) {
+	return k.rotate(ctx, s, revoke, func(*store.Tx) error { return nil })
+}
+
+func (k *Keys) rotate(ctx context.Context, s *store.Store, revoke bool, check func(*store.Tx) error) (id string, err error) {
 	var fresh [2]jose.JSONWebKey
 	for i := range fresh {
 		private, err := rsa.GenerateKey(rand.Reader, 2048)
@@ -117,6 +133,9 @@ func (k *Keys) Rotate(ctx context.Context, s *store.Store, revoke bool) (id stri
 		fresh[i] = jose.JSONWebKey{Key: private, KeyID: store.NewID(), Algorithm: string(Algorithm), Use: "sig"}
 	}
 	err = s.Write(ctx, func(tx *store.Tx) error {
+		if err := check(tx); err != nil {
+			return err
+		}
 		ring, reason := Ring{Current: fresh[0], Next: fresh[1], Since: tx.Now}, "all earlier keys are withdrawn"
 		old, err := k.Ring(tx)
 		first := errors.Is(err, store.ErrNotFound)

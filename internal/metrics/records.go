@@ -1,0 +1,51 @@
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tacit-auth/tacit/core/audit"
+)
+
+// records are counted from the audit log, so they agree with it.
+type records struct {
+	events, outcomes, decisions, grants, saved *prometheus.CounterVec
+}
+
+func (m *Metrics) newRecords() records {
+	return records{
+		events:    m.counter("tacit_audit_records_total", "Audit records that this server wrote.", "event"),
+		outcomes:  m.counter("tacit_outcomes_total", "What behaviour came to in challenges.", "channel", "outcome"),
+		decisions: m.counter("tacit_decisions_total", "What became of requests.", "channel", "decision"),
+		grants:    m.counter("tacit_grants_total", "Grants, by what they rested on.", "channel", "by"),
+		saved:     m.counter("tacit_prompts_saved_total", "Grants in which behaviour or an approval stood in for a fallback factor.", "channel"),
+	}
+}
+
+// Audited counts a record that has been committed.
+func (r records) Audited(record audit.Record) {
+	r.events.WithLabelValues(string(record.Event)).Inc()
+	switch record.Event {
+	case audit.Judged:
+		r.outcomes.WithLabelValues(channel(record.Request), string(record.Behaviour.Outcome)).Inc()
+	case audit.Asked, audit.Granted, audit.Denied, audit.Ignored:
+		r.decisions.WithLabelValues(channel(record.Request), string(record.Event)).Inc()
+	default:
+	}
+	if record.Event == audit.Granted {
+		r.grants.WithLabelValues(channel(record.Request), string(record.By)).Inc()
+	}
+	if record.By == audit.ByBehaviour || record.By == audit.ByDesktop || record.By == audit.ByApproval {
+		r.saved.WithLabelValues(channel(record.Request)).Inc()
+	}
+}
+
+func channel(r audit.Request) string {
+	switch {
+	case r.Client != "":
+		return "oidc"
+	case r.Host != "":
+		return "pam"
+	default:
+		return "account"
+	}
+}
