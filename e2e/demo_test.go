@@ -16,6 +16,8 @@ import (
 func TestTheBuiltDemoDoesWhatItPrints(t *testing.T) {
 	t.Parallel()
 	data := shortDir(t)
+	monitor := monitor(freeAddress(t))
+	writeDemoConfig(t, data, monitor.table())
 	demo := start(t, built(t, "tacit"), "demo", "--listen", "127.0.0.1:0", "--data", data)
 	invitation, application := demo.expect(`(http\S+)\n`), demo.expect(`(http\S+)\n`)
 	pamCommand, auditCommand := demo.expect(`(/.*tacit-pam-try.*)\n`), demo.expect(`(/.* audit)\n`)
@@ -57,6 +59,11 @@ func TestTheBuiltDemoDoesWhatItPrints(t *testing.T) {
 	terminal.send(b.text("#approval"))
 	terminal.wantCode("PAM_SUCCESS")
 	b.look("approval")
+	monitor.want(t, map[string]float64{
+		`tacit_prompts_saved_total{channel="oidc"}`: 1, `tacit_prompts_saved_total{channel="pam"}`: 1,
+		`tacit_grants_total{by="factor",channel="oidc"}`: 1, `tacit_outcomes_total{channel="oidc",outcome="mismatch"}`: 1,
+		`tacit_plugin_call_failures_total{method="score",plugin="mouse"}`: 0,
+	})
 
 	if log, err := exec.Command("sh", "-c", auditCommand).CombinedOutput(); err != nil || !strings.Contains(string(log), "by a behaviour match in the browser") {
 		t.Fatalf("%v\n%s", err, log)

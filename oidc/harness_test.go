@@ -85,17 +85,23 @@ audience = ["api"]
 	if w.Challenges.First = challenge.FirstUpstream; len(c.Upstream.FallbackACR) > 0 {
 		w.Challenges.UpstreamFallback = c.Upstream.Issuer
 	}
-	w.provider = New(c, w.Challenges)
+	w.serve(c)
 	makeRing.Do(func() {
 		w.Check(w.provider.Tend(t.Context()))
 		w.Write(func(tx *store.Tx) (err error) { sharedRing, err = tx.Secret("oidc signing keys"); return err })
 	})
 	w.Write(func(tx *store.Tx) error { return tx.SetSecret("oidc signing keys", sharedRing) })
+	w.ann = w.Enrol("ann", "laptop")
+	return w
+}
+
+// serve replaces the provider, as a reload does, or a turn to another replica.
+func (w *world) serve(c *config.Config) {
 	mux := http.NewServeMux()
+	w.provider = New(c, w.Challenges)
 	w.provider.Register(mux, func(h http.Handler) http.Handler { return h })
 	address, _ := url.Parse(issuer)
-	w.handler, w.ann = web.Guard(address, mux), w.Enrol("ann", "laptop")
-	return w
+	w.handler = web.Guard(address, mux)
 }
 
 // fakeUpstream signs in whomever its claims describe.

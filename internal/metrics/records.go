@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/fusion"
 )
 
 // records are counted from the audit log, so they agree with it.
@@ -12,13 +13,24 @@ type records struct {
 }
 
 func (m *Metrics) newRecords() records {
-	return records{
+	r := records{
 		events:    m.counter("tacit_audit_records_total", "Audit records that this server wrote.", "event"),
 		outcomes:  m.counter("tacit_outcomes_total", "What behaviour came to in challenges.", "channel", "outcome"),
 		decisions: m.counter("tacit_decisions_total", "What became of requests.", "channel", "decision"),
 		grants:    m.counter("tacit_grants_total", "Grants, by what they rested on.", "channel", "by"),
 		saved:     m.counter("tacit_prompts_saved_total", "Grants in which behaviour or an approval stood in for a fallback factor.", "channel"),
 	}
+	// A series that appears with its first count shows no increase.
+	for _, channel := range []string{"pam", "oidc"} {
+		r.saved.WithLabelValues(channel)
+		for _, outcome := range []fusion.Outcome{fusion.Match, fusion.Mismatch, fusion.Unsure, fusion.Unenrolled, fusion.Unavailable} {
+			r.outcomes.WithLabelValues(channel, string(outcome))
+		}
+	}
+	for _, event := range []audit.Event{audit.Alarm, audit.Locked, audit.Unheeded} {
+		r.events.WithLabelValues(string(event))
+	}
+	return r
 }
 
 // Audited counts a record that has been committed.

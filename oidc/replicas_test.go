@@ -1,0 +1,123 @@
+package oidc
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/enginetest"
+	"github.com/tacit-auth/tacit/core/session"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/store/database"
+	"github.com/tacit-auth/tacit/oidc/signing"
+)
+
+// onReplicas does a job on several new providers at once.
+func (w *world) onReplicas(job func(*Provider) error) {
+	var done sync.WaitGroup
+	for range 3 {
+		done.Go(func() {
+			if err := job(New(w.provider.config, w.Challenges)); err != nil {
+				w.t.Error(err)
+			}
+		})
+	}
+	done.Wait()
+}
+
+func (w *world) sendLogouts() {
+	w.onReplicas(func(p *Provider) error { return p.SendLogouts(w.t.Context()) })
+}
+
+func TestEachStepOfAFlowMayMeetAnotherReplica(t *testing.T) {
+	w := newWorld(t, "", "")
+	b := w.browser("laptop").authorize(params{"acr_values": confirmed})
+	w.serve(w.provider.config)
+	b.match()
+	w.serve(w.provider.config)
+	want(t, w.claims(b.tokens()["id_token"]), object{"acr": confirmed})
+}
+
+func TestAFlowEndsWhenAReloadWithdrawsItsRedirectURI(t *testing.T) {
+	w := newWorld(t, "", "")
+	b := w.browser("laptop").authorize(params{"acr_values": confirmed})
+	c := *w.provider.config
+	c.Clients = slices.Clone(c.Clients)
+	c.Clients[2].RedirectURIs = []string{"https://app.example/new"}
+	w.serve(&c)
+	b.match().wantPage(http.StatusBadRequest, "This sign-in has ended")
+}
+
+func TestReplicasRotateTheKeysOnceBetweenThem(t *testing.T) {
+	w := newWorld(t, "", "")
+	next := w.published().Keys[1].KeyID
+	w.Wait(signing.Term + time.Hour)
+	w.onReplicas(func(p *Provider) error { return p.Tend(t.Context()) })
+	if signs := w.published().Keys[0].KeyID; signs != next || len(w.Audit(audit.KeyRotated)) != 1 {
+		t.Fatalf("key %s signs, want %s, after %v", signs, next, w.Audit(audit.KeyRotated))
+	}
+}
+
+func TestAMissedLogoutIsSentLaterByOneReplica(t *testing.T) {
+	w := newWorld(t, "", "")
+	b := w.browser("laptop")
+	tokens := b.authorize(nil).tokens()
+	w.upstream.down = true
+	b.send(postForm(confirmLogoutPath, ""))
+	w.upstream.down = false
+	for range 2 {
+		w.Wait(time.Minute)
+		w.sendLogouts()
+	}
+	w.wantLogoutToken(tokens)
+}
+
+func TestEndingAllOfAUsersSessionsTellsTheClientsEvenOnceTheUserIsGone(t *testing.T) {
+	w := newWorld(t, "", "")
+	tokens := w.browser("laptop").authorize(nil).tokens()
+	w.browser("other").authorize(params{"client_id": "spa", "redirect_uri": "https://spa.example/"}).answer("code")
+	w.Write(func(tx *store.Tx) error { return errors.Join(session.EndAll(tx, w.ann.ID), tx.DeleteUser(w.ann.ID)) })
+	w.sendLogouts()
+	w.wantLogoutToken(tokens)
+}
+
+func TestAnOutageOfTheStoreGrantsNothingAndSignsNobodyOut(t *testing.T) {
+	w := newWorld(t, "", "")
+	b := w.browser("laptop")
+	tokens, code := b.stepUp(), b.authorize(nil).answer("code")
+	// A store of a later format takes no writes.
+	shift := func(by int) {
+		enginetest.SQL(t, w.Where, `UPDATE `+database.VersionTable+` SET version_id = version_id + $1`, by)
+	}
+	shift(100)
+	b.authorize(nil).wantPage(http.StatusServiceUnavailable, "Nothing is wrong with your account")
+	b.send(postForm(confirmLogoutPath, ""))
+	b.wantPage(http.StatusServiceUnavailable, "Nothing is wrong with your account")
+	for _, answer := range []object{w.redeem(code, nil), w.refresh(tokens), b.browse(1)} {
+		want(t, answer, object{"status": http.StatusServiceUnavailable, "error": "temporarily_unavailable", "access_token": nil})
+	}
+	shift(-100)
+	want(t, w.redeem(code, nil), object{"status": http.StatusOK})
+	want(t, w.claims(w.refresh(tokens)["id_token"]), object{"acr": confirmed})
+	b.authorize(params{"prompt": "none", "acr_values": confirmed}).tokens()
+}
+
+func TestAGrantsRecordSaysWhatItRestedOn(t *testing.T) {
+	w := newWorld(t, "", "")
+	b := w.browser("laptop")
+	b.authorize(nil).tokens()
+	b.stepUp()
+	b.authorize(params{"acr_values": confirmed}).tokens()
+	w.browser("other").authorize(params{"acr_values": confirmed}).typeCode().tokens()
+	var got []audit.Means
+	for _, record := range w.Audit(audit.Granted) {
+		got = append(got, record.By)
+	}
+	if want := []audit.Means{byFirstFactor, audit.ByBehaviour, bySession, audit.ByFactor}; !slices.Equal(got, want) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}
