@@ -33,7 +33,7 @@ as_root() {
 
 need_apt() {
 	has apt-get || die "missing, by Debian's package names: $*" \
-		"install them, then try again (Fedora: gcc libasan libubsan pam-devel npm chromium; Arch: gcc pam npm chromium)"
+		"install them, then try again (Fedora: gcc libasan libubsan pam-devel npm chromium postgresql-server; Arch: gcc pam npm chromium postgresql)"
 }
 
 update_lists() {
@@ -52,6 +52,7 @@ missing_packages() {
 	git) has git || echo git ;;
 	npm | node-modules) has npm || echo nodejs npm ;;
 	apache) [[ -f /usr/lib/apache2/modules/mod_auth_openidc.so ]] || echo apache2-bin libapache2-mod-auth-openidc ;;
+	postgresql) has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql ;;
 	dbus) has dbus-daemon || echo dbus-daemon ;;
 	pam-programs) if has apt-get; then has ssh || echo openssh-client; fi ;;
 	vm)
@@ -156,7 +157,7 @@ if ((${#packages[@]})); then install_packages "${packages[@]}"; fi
 
 for need; do
 	case $need in
-	go | cc | git | npm | chromium | apache | dbus | vm) ;;
+	go | cc | git | npm | chromium | apache | postgresql | dbus | vm) ;;
 	pam-programs) unpack_pam_programs ;;
 	pam-headers) unpack_pam_headers ;;
 	node-modules) install_node_modules ;;

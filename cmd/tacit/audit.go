@@ -17,37 +17,63 @@ import (
 	"github.com/tacit-auth/tacit/core/store"
 )
 
+// followEvery is how often --follow looks for more.
+const followEvery = time.Second
+
 func init() {
 	var filter store.AuditFilter
 	var since time.Duration
-	var asJSON bool
+	var asJSON, follow bool
 	cmd := &cobra.Command{
 		Use:   "audit",
 		Short: "Print the decisions and changes, with their reasons, oldest first",
-		Args:  cobra.NoArgs,
+		Long: `Print the decisions and changes, with their reasons, oldest first.
+
+To export the log, use --json, and next time give --after the last "id" that you
+got. No record is then missed or repeated.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if since < 0 || filter.Last < 0 {
-				return errors.New("--since and --last cannot be negative")
+			if since < 0 || filter.Last < 0 || filter.After < 0 {
+				return errors.New("--since, --last and --after cannot be negative")
 			}
 			if since > 0 {
 				filter.Since = time.Now().Add(-since)
 			}
 			out := bufio.NewWriter(cmd.OutOrStdout())
-			write := func(r audit.Record) error {
-				if asJSON {
-					return json.NewEncoder(out).Encode(r)
+			write := func(e store.AuditEntry) error {
+				if filter.After, filter.Last = e.ID, 0; asJSON {
+					return json.NewEncoder(out).Encode(e)
 				}
-				_, err := fmt.Fprintln(out, auditLine(r))
+				_, err := fmt.Fprintln(out, auditLine(e.Record))
 				return err
 			}
-			return errors.Join(withStore(cmd.Context(), func(_ *config.Config, s *store.Store) error {
-				return s.Read(cmd.Context(), func(tx *store.Tx) error { return tx.EachAudit(filter, write) })
-			}), out.Flush())
+			return withStore(cmd.Context(), func(_ *config.Config, s *store.Store) error {
+				for {
+					end, err := s.ExportAudit(cmd.Context(), filter, write)
+					switch err := errors.Join(err, out.Flush()); {
+					case !follow:
+						return err
+					case err == nil:
+						filter.After, filter.Last = end, 0
+					case errors.Is(err, store.ErrUnavailable):
+						cmd.PrintErrln("tacit: trying again:", err)
+					case cmd.Context().Err() == nil:
+						return err
+					}
+					select {
+					case <-cmd.Context().Done():
+						return nil
+					case <-time.After(followEvery):
+					}
+				}
+			})
 		},
 	}
 	cmd.Flags().StringVar(&filter.User, "user", "", "only records about `NAME`")
 	cmd.Flags().DurationVar(&since, "since", 0, "only records no older than a `DURATION`, such as 24h")
 	cmd.Flags().IntVar(&filter.Last, "last", 0, "only the newest `N` records")
+	cmd.Flags().Int64Var(&filter.After, "after", 0, "only records after the one with this `ID`")
+	cmd.Flags().BoolVar(&follow, "follow", false, "keep printing new records")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
 	root.AddCommand(cmd)
 }

@@ -1,32 +1,58 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tacit-auth/tacit/core/config"
 	"github.com/tacit-auth/tacit/core/store"
-	"github.com/tacit-auth/tacit/oidc/signing"
 )
 
 func init() {
-	var revoke bool
-	rotate := &cobra.Command{
-		Use:   "rotate",
-		Short: "Sign tokens with the next key, which is published already",
-		Long:  "Sign tokens with the next key, which is published already. Live tokens stay good. The server does this itself every 90 days.",
+	root.AddCommand(group("key", "Look after the key that encrypts the store", &cobra.Command{
+		Use:   "add",
+		Short: "Add a key to the key file, to be copied to every replica before a rotation",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd.Context(), func(_ *config.Config, s *store.Store) error {
-				id, err := new(signing.Keys).Rotate(cmd.Context(), s, revoke)
+			return withStore(cmd.Context(), func(c *config.Config, s *store.Store) error {
+				id, err := s.AddKey()
 				if err == nil {
-					_, err = fmt.Fprintf(cmd.OutOrStdout(), "Key %s signs tokens now.\n", id)
+					fmt.Fprintf(cmd.OutOrStdout(), "Added the key %s to %s. Copy that file to every replica, then run tacit key rotate.\n", id, c.KeyFile)
 				}
 				return err
 			})
 		},
+	}, &cobra.Command{
+		Use:   "rotate",
+		Short: "Move everything to a new key, while the server runs",
+		Long: `Move everything to a new key, while the server runs. If it is interrupted,
+nothing is lost: run it again.
+
+On SQLite this makes the key too. On PostgreSQL every replica needs the key
+first, so it uses the one from tacit key add.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withStore(cmd.Context(), func(c *config.Config, s *store.Store) error { return rotateKey(cmd, c, s) })
+		},
+	}))
+}
+
+func rotateKey(cmd *cobra.Command, c *config.Config, s *store.Store) error {
+	id, moved, err := s.RotateKey(cmd.Context())
+	if errors.Is(err, store.ErrNoNewKey) {
+		if c.Database != "" {
+			return fmt.Errorf("%w\nhint: run tacit key add, and copy %s to every replica", err, c.KeyFile)
+		}
+		if _, err = s.AddKey(); err == nil {
+			id, moved, err = s.RotateKey(cmd.Context())
+		}
 	}
-	rotate.Flags().BoolVar(&revoke, "revoke", false, "after a leak: withdraw all earlier keys, so that their signatures stop passing")
-	root.AddCommand(group("signing-key", "Look after the keys that sign OpenID Connect tokens", rotate))
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), `The store is under the key %s. Values moved: %d.
+Back up %s again. Its earlier lines open only earlier backups: delete them once those are gone.
+`, id, moved, c.KeyFile)
+	}
+	return err
 }

@@ -3,6 +3,8 @@ package challenge
 import (
 	"context"
 	"fmt"
+	"slices"
+	"slices"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/fusion"
@@ -92,7 +94,11 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 
 	var next *task.Shown
 	view, err := c.update(ctx, token, caller, func(v *visit) error {
-		v.Try = &t
+		t := t // The transaction may run again.
+		t.Progress, next = slices.Clone(t.Progress), nil
+		t := t // The transaction may run again, and must find it as it was.
+		t.Progress = slices.Clone(t.Progress)
+		v.Try, next = &t, nil
 		if err := v.rememberFingerprints(before); err != nil {
 			return err
 		}

@@ -108,6 +108,7 @@ func (c *Challenges) fallback(ctx context.Context, token string, caller pairing.
 	var now time.Time
 	var rates fusion.Rates
 	view, err := c.update(ctx, token, caller, func(v *visit) error {
+		vouched = nil
 		if err := v.expect(caller, Ready, Task, Code); err != nil {
 			return err
 		}

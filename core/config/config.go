@@ -19,7 +19,6 @@ import (
 
 	"github.com/tacit-auth/tacit/core/fusion"
 	"github.com/tacit-auth/tacit/core/policy"
-	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/supervisor"
 )
 
@@ -43,6 +42,10 @@ type Config struct {
 
 	Data    string `toml:"data"`
 	KeyFile string `toml:"key_file"`
+	// Database is a PostgreSQL URL, or empty for SQLite.
+	Database string `toml:"database"`
+	// AuditRetention is zero to keep the audit log for ever.
+	AuditRetention Duration `toml:"audit_retention"`
 
 	// Host qualifies the Unix names that arrive on HostSocket.
 	Host       string `toml:"host"`
@@ -102,7 +105,7 @@ func Parse(file string, text []byte) (*Config, error) {
 	if err := c.fillIn(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(slices.Concat(c.checkServer(), c.checkPlugins(), c.checkDesktop(), c.checkFleet(), c.checkMonitor(),
+	if err := errors.Join(slices.Concat(c.checkServer(), c.checkStore(), c.checkPlugins(), c.checkDesktop(), c.checkFleet(), c.checkMonitor(),
 		c.checkUpstream(), c.checkClasses(), c.checkClients(), c.checkPolicy())...); err != nil {
 		return nil, err
 	}
@@ -171,11 +174,6 @@ func (c *Config) fillIn() error {
 		}
 	}
 	return nil
-}
-
-// Store says where the store is.
-func (c *Config) Store() store.Options {
-	return store.Options{Dir: c.Data, KeyFile: c.KeyFile}
 }
 
 // PluginSpecs lists the plugins to run, by name.

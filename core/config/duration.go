@@ -1,11 +1,12 @@
 package config
 
 import (
+	"strconv"
 	"strings"
 	"time"
 )
 
-// Duration is written as "90s", "15m" or "8h".
+// Duration is written as "90s", "15m", "8h" or "30d".
 type Duration struct {
 	time.Duration
 	set bool
@@ -15,7 +16,11 @@ type Duration struct {
 
 // UnmarshalText leaves a mistake to the checks, since the decoder would not give its line.
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", "")))
+	clean := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	if days, err := strconv.ParseUint(strings.TrimSuffix(clean, "d"), 10, 16); err == nil && strings.HasSuffix(clean, "d") {
+		clean = strconv.FormatUint(24*days, 10) + "h"
+	}
+	parsed, err := time.ParseDuration(clean)
 	if d.Duration, d.set = parsed, true; err != nil || parsed < 0 {
 		d.wrong = new(string(text))
 	}
@@ -30,7 +35,7 @@ func (d *Duration) defaultTo(value time.Duration) {
 
 func (m *mistakes) checkDuration(key string, d Duration, least time.Duration) {
 	if d.wrong != nil {
-		m.add(key, `%q is not a duration, such as "15m" or "8h"`, *d.wrong)
+		m.add(key, `%q is not a duration, such as "15m", "8h" or "30d"`, *d.wrong)
 	} else if d.set && d.Duration < least {
 		m.add(key, "%s must be %s or more", key, least)
 	}

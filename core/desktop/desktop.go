@@ -146,8 +146,8 @@ func (v *Visit) save() error {
 	if v.Stint == "" {
 		return nil
 	}
-	v.ticket.Expires = v.tx.Now.Add(stintLife)
-	return errors.Join(stints.Delete(v.tx, v.ticket.Token), stints.Add(v.tx, v.ticket))
+	v.ticket.Expires = v.tx.Now.Add(stintLife).Truncate(time.Hour) // Mostly unchanged, which spares the index.
+	return stints.Put(v.tx, v.ticket)
 }
 
 func (v *Visit) record(r audit.Record) error {

@@ -49,54 +49,84 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 		return order, err
 	}
 	var track *freeuse.Track
-	piece := freeuse.Piece{Events: e.Events, AnyKind: slices.Contains(d.Config.GrantFrom, e.Device.Kind)}
-	step := func(do func(*Visit) (locks bool, err error)) error {
-		return d.Store.Write(ctx, func(tx *store.Tx) error {
+	var piece freeuse.Piece
+	// visit sets the order, and does the rest only for a seat that is watched.
+	visit := func(in func(context.Context, func(*store.Tx) error) error, do func(*Visit) (locks bool, err error)) error {
+		return in(ctx, func(tx *store.Tx) error {
 			v, err := d.Visit(tx, e.Seat)
 			if err != nil {
 				return err
 			}
 			if order = v.Order(); !order.Watch {
-				track = nil
 				return nil
 			}
 			locks, err := do(v)
 			order.Alarmed, order.Lock = v.Alarmed(), locks
-			return errors.Join(err, v.save())
+			return err
 		})
 	}
 
-	if err := step(func(v *Visit) (locks bool, err error) {
-		source, err := v.adopt(e.Device)
+	// Nearly every piece is from the device that sent the last, and needs no write before it is judged.
+	err = visit(d.Store.Read, func(v *Visit) (bool, error) {
+		source, err := v.source(e.Device)
 		if errors.Is(err, store.ErrNotFound) {
-			return v.meetStranger(e.Device)
-		} else if err != nil {
-			return false, err
+			err = nil
+		} else if err == nil && v.Device == e.Device.ID {
+			track, piece, err = v.follow(source, e)
 		}
-		if piece.Afresh = v.Device != e.Device.ID; piece.Afresh {
-			v.Device, v.TrustedUntil = e.Device.ID, time.Time{}
-		}
-		piece.Vouched, piece.Rule = v.Window.Touch(v.tx.Now, bounds), lock.For(v.rule.FalseLocks, v.rule.Rates())
-		piece.Doubted = v.desktop.DoubtedAt
-		track, err = freeuse.Load(v.tx, d.Profiles, source, v.rule)
 		return false, err
-	}); err != nil || track == nil {
+	})
+	if err == nil && order.Watch && track == nil {
+		err = visit(d.Store.Write, func(v *Visit) (locks bool, err error) {
+			source, err := v.adopt(e.Device)
+			if track = nil; errors.Is(err, store.ErrNotFound) {
+				locks, err = v.meetStranger(e.Device)
+			} else if err == nil {
+				track, piece, err = v.follow(source, e)
+			}
+			return locks, errors.Join(err, v.save())
+		})
+	}
+	if err != nil || !order.Watch || track == nil {
 		return order, err
 	}
 	result, err := track.Feed(ctx, piece)
 	if err != nil {
 		return order, err
 	}
-	err = step(func(v *Visit) (locks bool, err error) {
-		if v.TrustedUntil = (time.Time{}); result.Trusted && v.Device == e.Device.ID && d.grants(e.Device.Kind) {
-			v.TrustedUntil = v.tx.Now.Add(lock.Lapse - e.Age)
-		}
-		if err := errors.Join(track.Save(v.tx), v.keepRecord(track, result)); err != nil || result.Alarm == nil {
-			return false, err
-		}
-		return v.alarm(track.Source, result.Alarm, "the movement stopped looking like the owner's")
-	})
+	err = visit(d.Store.Write, func(v *Visit) (bool, error) { return v.conclude(track, e, result) })
 	return order, err
+}
+
+// follow gathers what a piece is judged with. A change of device ends the trust.
+func (v *Visit) follow(source store.Source, e Evidence) (*freeuse.Track, freeuse.Piece, error) {
+	piece := freeuse.Piece{
+		Events: e.Events, AnyKind: slices.Contains(v.Config.GrantFrom, e.Device.Kind), Afresh: v.Device != e.Device.ID,
+		Vouched: v.Window.Touch(v.tx.Now, bounds), Doubted: v.desktop.DoubtedAt, Rule: lock.For(v.rule.FalseLocks, v.rule.Rates()),
+	}
+	if piece.Afresh {
+		v.Device, v.TrustedUntil = e.Device.ID, time.Time{}
+	}
+	track, err := freeuse.Load(v.tx, v.Profiles, source, v.rule)
+	return track, piece, err
+}
+
+// conclude stores what a piece showed.
+func (v *Visit) conclude(track *freeuse.Track, e Evidence, result freeuse.Result) (locks bool, err error) {
+	window, trustedUntil := v.Window, v.TrustedUntil
+	v.Window.Touch(v.tx.Now, bounds)
+	if v.TrustedUntil = (time.Time{}); result.Trusted && v.Device == e.Device.ID && v.grants(e.Device.Kind) {
+		v.TrustedUntil = v.tx.Now.Add(lock.Lapse - e.Age)
+	}
+	if err := errors.Join(track.Save(v.tx), v.keepRecord(track, result)); err != nil {
+		return false, err
+	}
+	if result.Alarm != nil {
+		locks, err = v.alarm(track.Source, result.Alarm, "the movement stopped looking like the owner's")
+	} else if v.Window == window && v.TrustedUntil.Equal(trustedUntil) && v.ticket.Expires.Sub(v.tx.Now) > stintLife/2 {
+		return false, nil
+	}
+	return locks, errors.Join(err, v.save())
 }
 
 // grants reports whether a match on a capture kind can count. A plugin's

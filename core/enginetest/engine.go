@@ -3,11 +3,9 @@
 package enginetest
 
 import (
-	"database/sql"
-	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -19,6 +17,7 @@ import (
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/store/postgrestest"
 	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
@@ -26,7 +25,7 @@ import (
 // Engine is one server's worth of state.
 type Engine struct {
 	T          testing.TB
-	Dir        string
+	Where      store.Options
 	Store      *store.Store
 	Challenges *challenge.Challenges
 	Enrolments *enrolment.Enrolments
@@ -37,15 +36,30 @@ type Engine struct {
 	now, serial atomic.Int64
 }
 
-// New starts an engine with the default policy and no users.
-func New(t testing.TB) *Engine {
+// New starts an engine with the default policy and no users: on PostgreSQL if
+// [postgrestest.Variable] names a server, and otherwise on SQLite.
+func New(t testing.TB) *Engine { return On(t, Where(t, os.Getenv(postgrestest.Variable))) }
+
+// Where returns the place for a new store, on a PostgreSQL server or, for "", in SQLite.
+func Where(t testing.TB, server string) store.Options {
+	dir := t.TempDir()
+	o := store.Options{Dir: dir, KeyFile: filepath.Join(dir, "key"), Create: true, Rehearse: true}
+	if server != "" {
+		o.Database = postgrestest.Empty(t, server)
+	}
+	return o
+}
+
+// On is [New] for a given store. Two engines on one are replicas, each with its own clock.
+func On(t testing.TB, where store.Options) *Engine {
 	e := &Engine{
-		T: t, Dir: t.TempDir(),
+		T: t, Where: where,
 		Clicks: &Plugin{Name: "clicks", Task: sdk.TaskTargets, Model: "1"}, Swipes: &Plugin{Name: "swipes", Task: sdk.TaskSwipes, Model: "1"},
 	}
 	e.now.Store(time.Now().UnixMilli())
 	var err error
-	e.Store, err = store.Open(t.Context(), store.Options{Dir: e.Dir, KeyFile: filepath.Join(e.Dir, "key"), Create: true, Clock: e.Now})
+	where.Clock = e.Now
+	e.Store, err = store.Open(t.Context(), where)
 	e.Check(err)
 	t.Cleanup(func() { e.Check(e.Store.Close()) })
 	profiles := &profile.Keeper{Store: e.Store, Plugins: []scoring.Plugin{e.Clicks, e.Swipes}}
@@ -75,9 +89,15 @@ func (e *Engine) Write(fn func(*store.Tx) error) {
 	e.Check(e.Store.Write(e.T.Context(), fn))
 }
 
+// Read is [Engine.Write] for one that runs once, and changes nothing.
+func (e *Engine) Read(fn func(*store.Tx) error) {
+	e.T.Helper()
+	e.Check(e.Store.Read(e.T.Context(), fn))
+}
+
 // Audit returns the records of one event.
 func (e *Engine) Audit(event audit.Event) (records []audit.Record) {
-	e.Write(func(tx *store.Tx) error {
+	e.Read(func(tx *store.Tx) error {
 		return tx.EachAudit(store.AuditFilter{Event: event}, func(r audit.Record) error {
 			records = append(records, r)
 			return nil
@@ -87,30 +107,4 @@ func (e *Engine) Audit(event audit.Event) (records []audit.Record) {
 }
 
 // Dump returns every stored row, to show that a call changed nothing.
-func (e *Engine) Dump() string {
-	db, err := sql.Open("sqlite", filepath.Join(e.Dir, "tacit.db"))
-	e.Check(err)
-	defer db.Close()
-	query := func(text string) (rows [][]any) {
-		result, err := db.QueryContext(e.T.Context(), text)
-		e.Check(err)
-		defer result.Close()
-		columns, err := result.Columns()
-		e.Check(err)
-		for result.Next() {
-			row, into := make([]any, len(columns)), make([]any, len(columns))
-			for i := range row {
-				into[i] = &row[i]
-			}
-			e.Check(result.Scan(into...))
-			rows = append(rows, row)
-		}
-		e.Check(result.Err())
-		return rows
-	}
-	var dump strings.Builder
-	for _, table := range query(`SELECT name FROM sqlite_schema WHERE type = 'table'`) {
-		fmt.Fprintln(&dump, table, query(fmt.Sprint(`SELECT * FROM `, table[0])))
-	}
-	return dump.String()
-}
+func (e *Engine) Dump() string { return Dump(e.T, e.Where) }

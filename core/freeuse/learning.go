@@ -9,7 +9,6 @@ import (
 	"github.com/tacit-auth/tacit/core/lock"
 	"github.com/tacit-auth/tacit/core/profile"
 	"github.com/tacit-auth/tacit/core/store"
-	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
 const (
@@ -46,42 +45,34 @@ func (w *Window) Touch(now time.Time, b Bounds) time.Time {
 	return w.Vouched
 }
 
-// lesson is vouched-for movement that no profile has had yet.
-type lesson struct {
-	Vouched time.Time     `json:"vouched,omitzero"`
-	Held    []byte        `json:"held,omitempty"`
-	Active  time.Duration `json:"active"`
-	// Recorded counts the bytes under RecordingID.
-	RecordingID string `json:"recording_id"`
-	Recorded    int    `json:"recorded"`
-}
-
 // learn holds a piece. Unfinished profiles get it soon. Finished ones get the start
 // of a window, once that has closed with no alarm.
 func (t *Track) learn(ctx context.Context, piece Piece, pace lock.Pace) error {
 	l, vouched := &t.ticket.State.Lesson, piece.Vouched
 	if l.Vouched.Before(piece.Doubted) {
-		l.Held = nil
+		t.drop()
 	}
 	if !l.Vouched.Equal(vouched) {
 		if err := t.teach(ctx, true); err != nil {
 			return err
 		}
+		t.drop()
 		*l = lesson{Vouched: vouched}
 	}
-	if vouched.IsZero() || len(l.Held) >= maxHeld {
+	if vouched.IsZero() || l.Size >= maxHeld {
 		return nil
 	}
-	encoded, err := piece.Events.MarshalBinary()
-	l.Held, l.Active = append(l.Held, encoded...), l.Active+pace.Active
-	if err == nil && t.drafts == nil && (l.Active >= enrolEvery || len(l.Held) >= maxHeld) {
-		err = t.teach(ctx, false)
+	if err := t.hold(piece.Events); err != nil {
+		return err
 	}
-	return err
+	if l.Active += pace.Active; t.drafts == nil && (l.Active >= enrolEvery || l.Size >= maxHeld) {
+		return t.teach(ctx, false)
+	}
+	return nil
 }
 
 // teach passes over a plugin that is broken, which must not keep the track from being saved.
-func (t *Track) teach(ctx context.Context, closed bool) (err error) {
+func (t *Track) teach(ctx context.Context, closed bool) error {
 	l, judges := &t.ticket.State.Lesson, t.Panel.Judges
 	var done []string
 	for _, plugin := range t.keeper.For(t.Source.CaptureKind) {
@@ -95,11 +86,11 @@ func (t *Track) teach(ctx context.Context, closed bool) (err error) {
 			done = append(done, profiles[0].Plugin)
 		}
 	}
-	if finished := len(done)-unheeded == len(judges); len(l.Held) == 0 || finished && !closed {
+	if finished := len(done)-unheeded == len(judges); l.Pieces == 0 || finished && !closed {
 		return nil
 	}
-	var held sdk.Events
-	if err := held.UnmarshalBinary(l.Held); err != nil {
+	held, err := t.held(ctx)
+	if err != nil || held.Len() == 0 {
 		return err
 	}
 	for i, profiles := range t.Panel.Profiles {
@@ -113,7 +104,8 @@ func (t *Track) teach(ctx context.Context, closed bool) (err error) {
 		l.RecordingID, l.Recorded = store.NewID(), 0
 	}
 	t.drafts, err = t.keeper.Extend(ctx, t.Source, done, l.RecordingID, held)
-	l.Recorded, l.Held, l.Active = l.Recorded+len(l.Held), nil, 0
+	l.Recorded, l.Active = l.Recorded+l.Size, 0
+	t.drop()
 	if errors.Is(err, profile.ErrUnavailable) {
 		return nil
 	}

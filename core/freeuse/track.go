@@ -53,19 +53,21 @@ type Track struct {
 	now    time.Time
 	ticket *store.Ticket[state]
 	drafts []profile.Draft
+	// For Save: the tokens of the pieces that are no longer held, and the one that now is.
+	dropped []string
+	fresh   *store.Ticket[[]byte]
 }
 
-// Load needs a transaction that can write.
+// Load writes nothing.
 func Load(tx *store.Tx, keeper *profile.Keeper, source store.Source, rule policy.Rule) (t *Track, err error) {
 	t = &Track{Source: source, keeper: keeper, rule: rule, now: tx.Now}
 	if t.ticket, err = tickets.Get(tx, source.ID); errors.Is(err, store.ErrNotFound) {
-		t.ticket = &store.Ticket[state]{Token: source.ID, UserID: source.UserID, Expires: tx.Now}
-		err = errors.Join(tickets.Delete(tx, source.ID), tickets.Add(tx, t.ticket))
+		t.ticket, err = &store.Ticket[state]{Token: source.ID, UserID: source.UserID}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	t.ticket.Expires = tx.Now.Add(life)
+	t.ticket.Expires = tx.Now.Add(life).Truncate(time.Hour) // Mostly unchanged, which spares the index.
 	if t.Partial, err = keeper.Misses(tx, source, rule); err != nil {
 		return nil, err
 	}
@@ -75,8 +77,11 @@ func Load(tx *store.Tx, keeper *profile.Keeper, source store.Source, rule policy
 
 // Save returns [store.ErrChanged] if another piece came in between.
 func (t *Track) Save(tx *store.Tx) error {
+	if err := tickets.Put(tx, t.ticket); err != nil {
+		return err
+	}
 	_, err := profile.Keep(tx, t.drafts)
-	return errors.Join(err, tickets.Save(tx, t.ticket))
+	return errors.Join(err, t.savePieces(tx))
 }
 
 // Check refuses a piece that is malformed.
@@ -132,7 +137,8 @@ func (t *Track) Feed(ctx context.Context, p Piece) (r Result, err error) {
 		r.Trusted = !t.Partial && s.Stream.Trusted(p.Rule, heard, p.AnyKind) && s.Stream.Meets(t.rule.Require, p.Rule, heard, p.AnyKind)
 	}
 	if r.Alarm != nil {
-		s.Lesson = lesson{} // The time before an alarm teaches nothing.
+		t.drop() // The time before an alarm teaches nothing.
+		s.Lesson = lesson{}
 		return r, nil
 	}
 	return r, t.learn(ctx, p, pace)

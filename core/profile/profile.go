@@ -67,11 +67,10 @@ func build(ctx context.Context, plugin scoring.Plugin, p store.Profile, recordin
 	return draft, nil
 }
 
-func (d *Draft) save(tx *store.Tx) error {
+func (d Draft) save(tx *store.Tx) error {
 	if err := tx.SaveProfile(d.Profile, d.recordings); err != nil {
 		return err
 	}
-	d.Profile.Revision++
 	if len(d.fingerprints) == 0 {
 		return nil
 	}

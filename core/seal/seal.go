@@ -1,4 +1,11 @@
-// Package seal encrypts and authenticates what Tacit stores, under one key file.
+// Package seal encrypts and authenticates what Tacit stores, under the keys of one file.
+//
+// Each value has a random key of its own, which a key of the file wraps:
+//
+//	id of the wrapping key (4) | nonce (24) | wrapped key (48) | ciphertext
+//
+// So a value moves to another key without being opened. A retired key, even with an
+// old copy of the store, opens no value that the copy did not hold already.
 package seal
 
 import (
@@ -10,107 +17,127 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
 
-const keySize = 32
+const (
+	keySize    = chacha20poly1305.KeySize
+	idSize     = 4
+	nonceEnd   = idSize + chacha20poly1305.NonceSizeX
+	headerSize = nonceEnd + keySize + chacha20poly1305.Overhead
+)
 
-// Key holds the subkeys that are derived from the key file.
+// ErrBroken means that sealed data was changed, or moved to another row.
+var ErrBroken = errors.New("stored data does not open with this key")
+
+// Key is one line of a key file.
 type Key struct {
-	aead   cipher.AEAD
-	macKey []byte
+	id   []byte
+	aead cipher.AEAD
 }
 
-// Create writes a new key file, whole or not at all. It never replaces one.
-func Create(path string) error {
-	secret := make([]byte, keySize)
-	rand.Read(secret)
-	file, err := os.CreateTemp(filepath.Dir(path), ".key-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = fmt.Fprintf(file, "%x\n", secret)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(file.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
-
-// Load reads a key file, and refuses one that other accounts can use.
-func Load(path string) (*Key, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if info.Mode().Perm()&0o077 != 0 {
-		return nil, fmt.Errorf("key file %s is open to other accounts\nhint: chmod 600 %[1]s", path)
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	secret, err := hex.DecodeString(strings.TrimSpace(string(text)))
-	if err != nil || len(secret) != keySize {
-		return nil, fmt.Errorf("key file %s does not hold %d hexadecimal digits\nhint: restore it from a backup", path, 2*keySize)
-	}
-	subkeys, err := hkdf.Key(sha256.New, secret, nil, "tacit store v1", 2*keySize)
+func newKey(secret []byte) (*Key, error) {
+	derived, err := hkdf.Key(sha256.New, secret, nil, "tacit store v1", keySize+idSize)
 	if err != nil {
 		return nil, err
 	}
 	// XChaCha20's nonces are long enough to be random for any number of messages.
-	aead, err := chacha20poly1305.NewX(subkeys[:keySize])
-	if err != nil {
-		return nil, err
-	}
-	return &Key{aead: aead, macKey: subkeys[keySize:]}, nil
+	aead, err := chacha20poly1305.NewX(derived[:keySize])
+	return &Key{id: derived[keySize:], aead: aead}, err
 }
+
+// ID names the key, and gives nothing of it away.
+func (k *Key) ID() string { return hex.EncodeToString(k.id) }
+
+// KeyID names the key that a value is sealed under.
+func KeyID(sealed []byte) string { return hex.EncodeToString(sealed[:min(len(sealed), idSize)]) }
 
 // Seal encrypts plain. It opens only with the same labels, which say whose it is
 // and what it is for, so that it cannot be moved to another row.
 func (k *Key) Seal(plain []byte, labels ...string) []byte {
-	nonce := make([]byte, k.aead.NonceSize(), k.aead.NonceSize()+len(plain)+k.aead.Overhead())
-	rand.Read(nonce)
-	return k.aead.Seal(nonce, nonce, plain, join(labels))
+	own := random()
+	return once(own).Seal(k.wrap(own, len(plain)+chacha20poly1305.Overhead), zeroNonce[:], plain, join(labels))
 }
 
-// ErrBroken means that sealed data was changed, moved, or made under another key.
-var ErrBroken = errors.New("stored data does not open with this key")
-
-// Open is the reverse of [Key.Seal].
-func (k *Key) Open(sealed []byte, labels ...string) ([]byte, error) {
-	n := k.aead.NonceSize()
-	if len(sealed) < n {
-		return nil, ErrBroken
+// Open is the reverse of [Key.Seal], under any key of the file.
+func (f *File) Open(sealed []byte, labels ...string) ([]byte, error) {
+	own, err := f.unwrap(sealed)
+	if err != nil {
+		return nil, err
 	}
-	plain, err := k.aead.Open(nil, sealed[:n], sealed[n:], join(labels))
+	plain, err := once(own).Open(nil, zeroNonce[:], sealed[headerSize:], join(labels))
 	if err != nil {
 		return nil, ErrBroken
 	}
 	return plain, nil
 }
 
-// Hash is a keyed hash, for values that are looked up but never read back.
-func (k *Key) Hash(parts ...string) []byte {
-	mac := hmac.New(sha256.New, k.macKey)
+// Move returns a sealed value under another key.
+func (f *File) Move(sealed []byte, to *Key) ([]byte, error) {
+	own, err := f.unwrap(sealed)
+	if err != nil {
+		return nil, err
+	}
+	return append(to.wrap(own, len(sealed)-headerSize), sealed[headerSize:]...), nil
+}
+
+// wrap returns a header, with room behind it.
+func (k *Key) wrap(own []byte, room int) []byte {
+	header := make([]byte, nonceEnd, headerSize+room)
+	copy(header, k.id)
+	rand.Read(header[idSize:])
+	return k.aead.Seal(header, header[idSize:], own, nil)
+}
+
+func (f *File) unwrap(sealed []byte) ([]byte, error) {
+	if len(sealed) < headerSize {
+		return nil, ErrBroken
+	}
+	key, err := f.Key(KeyID(sealed))
+	if err != nil {
+		return nil, err
+	}
+	own, err := key.aead.Open(nil, sealed[idSize:nonceEnd], sealed[nonceEnd:headerSize], nil)
+	if err != nil {
+		return nil, ErrBroken
+	}
+	return own, nil
+}
+
+// A value's own key seals nothing else, so its nonce can be fixed.
+var zeroNonce [chacha20poly1305.NonceSize]byte
+
+func once(key []byte) cipher.AEAD {
+	aead, err := chacha20poly1305.New(key)
+	if err != nil {
+		panic(err) // Only for a key of the wrong size.
+	}
+	return aead
+}
+
+func random() []byte {
+	key := make([]byte, keySize)
+	rand.Read(key)
+	return key
+}
+
+// Hasher is the key for values that are looked up but never read back.
+type Hasher []byte
+
+// NewHasher returns a random one.
+func NewHasher() Hasher { return random() }
+
+// Hash is a keyed hash.
+func (h Hasher) Hash(parts ...string) []byte {
+	mac := hmac.New(sha256.New, h)
 	mac.Write(join(parts))
 	return mac.Sum(nil)
 }
 
 func join(parts []string) []byte {
-	var joined []byte
+	joined := slices.Grow([]byte(nil), 128)
 	for _, part := range parts {
 		joined = append(binary.AppendUvarint(joined, uint64(len(part))), part...)
 	}

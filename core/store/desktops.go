@@ -62,5 +62,5 @@ type Record struct {
 // SaveRecord stores a source's record.
 func (tx *Tx) SaveRecord(s Source) error {
 	return tx.exec(`UPDATE sources SET active_ns = $2, alarms = $3, armed = $4, deciders = $5 WHERE id = $1`,
-		s.ID, s.Record.Active, s.Record.Alarms, s.Record.Armed, s.Record.Deciders)
+		s.ID, int64(s.Record.Active), s.Record.Alarms, s.Record.Armed, s.Record.Deciders)
 }

@@ -8,7 +8,7 @@ import (
 // AddTOTP gives a user a TOTP secret, of which the steps up to lastStep are spent.
 func (tx *Tx) AddTOTP(userID, secret string, lastStep int64) error {
 	return tx.exec(`INSERT INTO totp (user_id, sealed, last_step) VALUES ($1, $2, $3)`,
-		userID, tx.key.Seal([]byte(secret), "totp", userID), lastStep)
+		userID, tx.seal([]byte(secret), "totp", userID), lastStep)
 }
 
 // TOTP returns a user's secret and its last spent step.
@@ -17,7 +17,7 @@ func (tx *Tx) TOTP(userID string) (secret string, lastStep int64, err error) {
 	if err := tx.row(`SELECT sealed, last_step FROM totp WHERE user_id = $1`, userID)(&sealed, &lastStep); err != nil {
 		return "", 0, err
 	}
-	plain, err := tx.key.Open(sealed, "totp", userID)
+	plain, err := tx.open(sealed, "totp", userID)
 	return string(plain), lastStep, err
 }
 
@@ -38,12 +38,12 @@ func (tx *Tx) DeleteRecoveryCodes(userID string) error {
 
 // AddRecoveryCode stores a code's hash.
 func (tx *Tx) AddRecoveryCode(userID, code string) error {
-	return tx.exec(`INSERT INTO recovery_codes (user_id, hash) VALUES ($1, $2)`, userID, tx.key.Hash("recovery", userID, code))
+	return tx.exec(`INSERT INTO recovery_codes (user_id, hash) VALUES ($1, $2)`, userID, tx.hash("recovery", userID, code))
 }
 
 // SpendRecoveryCode reports whether the code was there to spend.
 func (tx *Tx) SpendRecoveryCode(userID, code string) (bool, error) {
-	return tx.changed(`DELETE FROM recovery_codes WHERE user_id = $1 AND hash = $2`, userID, tx.key.Hash("recovery", userID, code))
+	return tx.changed(`DELETE FROM recovery_codes WHERE user_id = $1 AND hash = $2`, userID, tx.hash("recovery", userID, code))
 }
 
 // Factors says which fallback factors a user has.
@@ -72,7 +72,7 @@ func (tx *Tx) DeleteFactors(userID string) error {
 		tx.DeleteTOTP(userID),
 		tx.DeleteRecoveryCodes(userID),
 		tx.exec(`DELETE FROM passkeys WHERE user_id = $1`, userID),
-		tx.exec(`UPDATE identities SET has_factor = 0 WHERE user_id = $1`, userID),
+		tx.exec(`UPDATE identities SET has_factor = FALSE WHERE user_id = $1`, userID),
 		tx.ClearFailures(userID))
 }
 

@@ -1,29 +1,47 @@
 package store
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // maxFingerprints is how many of its newest fingerprints a user's enrolments
 // keep for each plugin, and as many again for challenges.
 const maxFingerprints = 100_000
 
 func (tx *Tx) fingerprint(userID, plugin string, value uint64) []byte {
-	return tx.key.Hash("fingerprint", userID, plugin, strconv.FormatUint(value, 16))[:10]
+	return tx.hash("fingerprint", userID, plugin, strconv.FormatUint(value, 16))[:10]
 }
 
-// CountFingerprints counts how many of the values are remembered.
-func (tx *Tx) CountFingerprints(userID, plugin string, values []uint64) (int, error) {
-	statement, err := tx.sql.PrepareContext(tx.ctx, `SELECT count(*) FROM fingerprints WHERE user_id = $1 AND hash = $2`)
-	if err != nil {
-		return 0, err
+// lookupSize is fixed, so that there is one statement to compile.
+const lookupSize = 32
+
+var selectFingerprints = func() string {
+	var places []string
+	for i := range lookupSize {
+		places = append(places, "$"+strconv.Itoa(i+2))
 	}
-	defer statement.Close()
-	total := 0
-	for _, value := range values {
-		var n int
-		if err := statement.QueryRowContext(tx.ctx, userID, tx.fingerprint(userID, plugin, value)).Scan(&n); err != nil {
+	return `SELECT hash FROM fingerprints WHERE user_id = $1 AND hash IN (` + strings.Join(places, ", ") + `)`
+}()
+
+// CountFingerprints counts how many of the values are remembered.
+func (tx *Tx) CountFingerprints(userID, plugin string, values []uint64) (total int, err error) {
+	for chunk := range slices.Chunk(values, lookupSize) {
+		args, times := make([]any, 1+lookupSize), map[string]int{}
+		args[0] = userID
+		for i, value := range chunk {
+			hash := tx.fingerprint(userID, plugin, value)
+			args[1+i] = hash
+			times[string(hash)]++
+		}
+		found, err := all(tx, scanOne[[]byte], selectFingerprints, args...)
+		if err != nil {
 			return 0, err
 		}
-		total += n
+		for _, hash := range found {
+			total += times[string(hash)]
+		}
 	}
 	return total, nil
 }
@@ -31,26 +49,18 @@ func (tx *Tx) CountFingerprints(userID, plugin string, values []uint64) (int, er
 // RememberFingerprints adds values. Those of challenges never push out those of
 // an enrolment.
 func (tx *Tx) RememberFingerprints(userID, plugin string, values []uint64, enrolled bool) error {
-	statement, err := tx.sql.PrepareContext(tx.ctx, `INSERT INTO fingerprints (user_id, hash, enrolled, seen_at, plugin) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (user_id, hash) DO UPDATE SET enrolled = fingerprints.enrolled OR $3, seen_at = $4`)
-	if err != nil {
-		return err
-	}
-	defer statement.Close()
+	var rows [][]any
 	for _, value := range values {
-		if _, err := statement.ExecContext(tx.ctx, userID, tx.fingerprint(userID, plugin, value), enrolled, millis(tx.Now), plugin); err != nil {
-			return err
-		}
+		rows = append(rows, []any{userID, tx.fingerprint(userID, plugin, value), enrolled, millis(tx.Now), plugin})
 	}
-	return nil
+	_, err := tx.execEach(`INSERT INTO fingerprints (user_id, hash, enrolled, seen_at, plugin) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (user_id, hash) DO UPDATE SET enrolled = fingerprints.enrolled OR $3, seen_at = $4`, rows...)
+	return err
 }
 
 // TrimFingerprints forgets a user's oldest fingerprints, past the limit. One plugin's never push out another's.
 func (tx *Tx) TrimFingerprints(userID string) error {
-	plugins, err := all(tx, func(scan scanner) (plugin string, err error) {
-		err = scan(&plugin)
-		return plugin, err
-	}, `SELECT DISTINCT plugin FROM fingerprints WHERE user_id = $1`, userID)
+	plugins, err := all(tx, scanOne[string], `SELECT DISTINCT plugin FROM fingerprints WHERE user_id = $1`, userID)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func (tx *Tx) scanIdentity(scan scanner) (i Identity, err error) {
 	if err := scan(&i.Issuer, &i.Subject, &i.UserID, &i.HasFactor, (*instant)(&i.CheckedAt), &sealed); err != nil {
 		return i, err
 	}
-	plain, err := tx.key.Open(sealed, "identity", i.Issuer, i.Subject, i.UserID)
+	plain, err := tx.open(sealed, "identity", i.Issuer, i.Subject, i.UserID)
 	if err != nil {
 		return i, err
 	}
@@ -61,10 +61,10 @@ func (tx *Tx) SaveIdentity(i Identity) error {
 	}
 	return tx.exec(`INSERT INTO identities (issuer, subject, user_id, has_factor, checked_at, sealed) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (issuer, subject) DO UPDATE SET user_id = $3, has_factor = $4, checked_at = $5, sealed = $6`,
-		i.Issuer, i.Subject, i.UserID, i.HasFactor, millis(i.CheckedAt), tx.key.Seal(plain, "identity", i.Issuer, i.Subject, i.UserID))
+		i.Issuer, i.Subject, i.UserID, i.HasFactor, millis(i.CheckedAt), tx.seal(plain, "identity", i.Issuer, i.Subject, i.UserID))
 }
 
 // ForgetUpstreamFactors is for when no issuer but one, or "" for none, can give a fallback factor any more.
 func (tx *Tx) ForgetUpstreamFactors(exceptIssuer string) error {
-	return tx.exec(`UPDATE identities SET has_factor = 0 WHERE has_factor AND issuer <> $1`, exceptIssuer)
+	return tx.exec(`UPDATE identities SET has_factor = FALSE WHERE has_factor AND issuer <> $1`, exceptIssuer)
 }

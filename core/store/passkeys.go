@@ -17,7 +17,7 @@ func (tx *Tx) Passkeys(userID string) ([]Passkey, error) {
 	return all(tx, func(scan scanner) (p Passkey, err error) {
 		var sealed []byte
 		if err = scan(&p.ID, &p.Name, (*instant)(&p.AddedAt), &sealed); err == nil {
-			p.Credential, err = tx.key.Open(sealed, "passkey", userID, p.ID)
+			p.Credential, err = tx.open(sealed, "passkey", userID, p.ID)
 		}
 		return p, err
 	}, `SELECT id, name, added_at, sealed FROM passkeys WHERE user_id = $1 ORDER BY added_at, id`, userID)
@@ -26,12 +26,12 @@ func (tx *Tx) Passkeys(userID string) ([]Passkey, error) {
 // AddPasskey reports whether the credential was new, to this user and all others.
 func (tx *Tx) AddPasskey(userID string, p Passkey) (bool, error) {
 	return tx.changed(`INSERT INTO passkeys (id, user_id, name, added_at, sealed) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-		p.ID, userID, p.Name, millis(tx.Now), tx.key.Seal(p.Credential, "passkey", userID, p.ID))
+		p.ID, userID, p.Name, millis(tx.Now), tx.seal(p.Credential, "passkey", userID, p.ID))
 }
 
 // UpdatePasskey stores a credential's new counter and flags.
 func (tx *Tx) UpdatePasskey(userID, id string, credential []byte) error {
-	return tx.exec(`UPDATE passkeys SET sealed = $3 WHERE user_id = $1 AND id = $2`, userID, id, tx.key.Seal(credential, "passkey", userID, id))
+	return tx.exec(`UPDATE passkeys SET sealed = $3 WHERE user_id = $1 AND id = $2`, userID, id, tx.seal(credential, "passkey", userID, id))
 }
 
 // DeletePasskey reports whether the user had that passkey.

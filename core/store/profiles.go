@@ -44,7 +44,7 @@ func (tx *Tx) Profiles(source Source) ([]Profile, error) {
 		var sealed []byte
 		err = scan(&p.ID, &p.Plugin, &p.ModelVersion, &p.Revision, &p.Evidence, &sealed, (*instant)(&p.CreatedAt), (*instant)(&p.LearntAt))
 		if err == nil && sealed != nil {
-			p.Template, err = tx.key.Open(sealed, p.labels("template")...)
+			p.Template, err = tx.open(sealed, p.labels("template")...)
 		}
 		return p, err
 	}, `SELECT id, plugin, model_version, revision, evidence, sealed, created_at, learnt_at
@@ -56,7 +56,7 @@ func (tx *Tx) Recordings(p Profile) ([]Recording, error) {
 	return all(tx, func(scan scanner) (r Recording, err error) {
 		var sealed []byte
 		if err = scan(&r.ID, &r.Update, &sealed); err == nil {
-			r.Events, err = tx.key.Open(sealed, p.labels("recording")...)
+			r.Events, err = tx.open(sealed, p.labels("recording")...)
 		}
 		return r, err
 	}, `SELECT id, is_update, sealed FROM recordings WHERE profile_id = $1 ORDER BY position`, p.ID)
@@ -67,7 +67,7 @@ func (tx *Tx) Recordings(p Profile) ([]Recording, error) {
 func (tx *Tx) SaveProfile(p Profile, recordings []Recording) error {
 	var sealed any
 	if p.Template != nil {
-		sealed = tx.key.Seal(p.Template, p.labels("template")...)
+		sealed = tx.seal(p.Template, p.labels("template")...)
 	}
 	if p.Revision == 0 {
 		if err := tx.exec(`INSERT INTO profiles (id, source_id, plugin, model_version, revision, evidence, created_at, learnt_at)
@@ -88,7 +88,7 @@ func (tx *Tx) SaveProfile(p Profile, recordings []Recording) error {
 	}
 	for position, r := range recordings {
 		if err := tx.exec(`INSERT INTO recordings (profile_id, position, id, is_update, sealed) VALUES ($1, $2, $3, $4, $5)`,
-			p.ID, position, r.ID, r.Update, tx.key.Seal(r.Events, p.labels("recording")...)); err != nil {
+			p.ID, position, r.ID, r.Update, tx.seal(r.Events, p.labels("recording")...)); err != nil {
 			return err
 		}
 	}

@@ -6,11 +6,11 @@ func (tx *Tx) Secret(name string) ([]byte, error) {
 	if err := tx.row(`SELECT sealed FROM secrets WHERE name = $1`, name)(&sealed); err != nil {
 		return nil, err
 	}
-	return tx.key.Open(sealed, "secret", name)
+	return tx.open(sealed, "secret", name)
 }
 
 // SetSecret adds or replaces one.
 func (tx *Tx) SetSecret(name string, secret []byte) error {
 	return tx.exec(`INSERT INTO secrets (name, sealed) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET sealed = $2`,
-		name, tx.key.Seal(secret, "secret", name))
+		name, tx.seal(secret, "secret", name))
 }

@@ -29,7 +29,7 @@ const selectSources = `SELECT id, user_id, device, capture_kind, free, alarmed, 
 
 func scanSource(scan scanner) (s Source, err error) {
 	err = scan(&s.ID, &s.UserID, &s.Device, &s.CaptureKind, &s.Free, &s.Alarmed, (*instant)(&s.PairedAt),
-		&s.Host, &s.Name, &s.Record.Active, &s.Record.Alarms, &s.Record.Armed, &s.Record.Deciders)
+		&s.Host, &s.Name, (*int64)(&s.Record.Active), &s.Record.Alarms, &s.Record.Armed, &s.Record.Deciders)
 	return s, err
 }
 
@@ -60,7 +60,7 @@ func (tx *Tx) UsersAt(device string) ([]User, error) {
 
 // AddSource stores a new source.
 func (tx *Tx) AddSource(s Source) error {
-	return tx.exec(`INSERT INTO sources (id, user_id, device, capture_kind, paired_at, free, alarmed, host, name) VALUES ($1, $2, $3, $4, $5, $6, 0, $7, $8)`,
+	return tx.exec(`INSERT INTO sources (id, user_id, device, capture_kind, paired_at, free, alarmed, host, name) VALUES ($1, $2, $3, $4, $5, $6, FALSE, $7, $8)`,
 		s.ID, s.UserID, s.Device, s.CaptureKind, millis(s.PairedAt), s.Free, s.Host, s.Name)
 }
 

@@ -27,9 +27,18 @@ type Ticket[T any] struct {
 // NewToken returns a secret of 130 bits.
 func NewToken() string { return rand.Text() }
 
-// Add stores a new ticket, and sets its nonce.
+// Add stores a new ticket, and sets its nonce. It returns [ErrChanged] if the token has a live one.
 func (k Kind[T]) Add(tx *Tx, t *Ticket[T]) error {
-	return k.write(tx, t, `INSERT INTO tickets (hash, user_id, nonce, expires_at, sealed) VALUES ($1, $2, $3, $4, $5)`)
+	return k.write(tx, t, `INSERT INTO tickets (hash, user_id, nonce, expires_at, sealed) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (hash) DO UPDATE SET user_id = $2, nonce = $3, expires_at = $4, sealed = $5, browser = NULL WHERE tickets.expires_at <= $6`, millis(tx.Now))
+}
+
+// Put is [Kind.Add] for a ticket that was never stored, and otherwise [Kind.Save].
+func (k Kind[T]) Put(tx *Tx, t *Ticket[T]) error {
+	if t.Nonce == "" {
+		return k.Add(tx, t)
+	}
+	return k.Save(tx, t)
 }
 
 // Save stores a changed ticket under a new nonce. It returns [ErrChanged] if the
@@ -46,7 +55,7 @@ func (k Kind[T]) write(tx *Tx, t *Ticket[T], query string, more ...any) error {
 	nonce := NewToken()
 	written, err := tx.changed(query, append([]any{
 		k.hash(tx, t.Token), sql.NullString{String: t.UserID, Valid: t.UserID != ""}, nonce, millis(t.Expires),
-		tx.key.Seal(plain, "ticket", string(k), t.Token, t.UserID),
+		tx.seal(plain, "ticket", string(k), t.Token, t.UserID),
 	}, more...)...)
 	if err != nil {
 		return err
@@ -54,7 +63,8 @@ func (k Kind[T]) write(tx *Tx, t *Ticket[T], query string, more ...any) error {
 	if !written {
 		return ErrChanged
 	}
-	t.Nonce = nonce
+	before := t.Nonce
+	t.Nonce, tx.undos = nonce, append(tx.undos, func() { t.Nonce = before })
 	return nil
 }
 
@@ -75,13 +85,21 @@ func (k Kind[T]) Nonce(ctx context.Context, s *Store, token string) (nonce strin
 	return nonce, err
 }
 
-// Delete ends a ticket, if it is there.
-func (k Kind[T]) Delete(tx *Tx, token string) error {
-	return tx.exec(`DELETE FROM tickets WHERE hash = $1`, k.hash(tx, token))
+// Delete ends those of the tickets that are there.
+func (k Kind[T]) Delete(tx *Tx, tokens ...string) error {
+	var hashes [][]any
+	for _, token := range tokens {
+		hashes = append(hashes, []any{k.hash(tx, token)})
+	}
+	_, err := tx.execEach(`DELETE FROM tickets WHERE hash = $1`, hashes...)
+	return err
 }
 
 // Take is [Kind.Get] for what is single-use: it deletes the ticket in the same step.
 func (k Kind[T]) Take(tx *Tx, token string) (*Ticket[T], error) {
+	if tx.key == nil {
+		return nil, errReadOnly
+	}
 	return k.read(tx, token, `DELETE FROM tickets WHERE hash = $1 AND expires_at > $2 RETURNING user_id, nonce, expires_at, sealed`)
 }
 
@@ -93,7 +111,7 @@ func (k Kind[T]) read(tx *Tx, token, query string) (*Ticket[T], error) {
 		return nil, err
 	}
 	t.UserID = userID.String
-	plain, err := tx.key.Open(sealed, "ticket", string(k), token, t.UserID)
+	plain, err := tx.open(sealed, "ticket", string(k), token, t.UserID)
 	if err != nil {
 		return nil, err
 	}
@@ -101,12 +119,12 @@ func (k Kind[T]) read(tx *Tx, token, query string) (*Ticket[T], error) {
 }
 
 func (k Kind[T]) hash(tx *Tx, token string) []byte {
-	return tx.key.Hash("ticket", string(k), token)
+	return tx.hash("ticket", string(k), token)
 }
 
 // Tie makes a stored ticket end with [Tx.DeleteBrowsersTickets].
 func (k Kind[T]) Tie(tx *Tx, token, browserCookie string) error {
-	return tx.exec(`UPDATE tickets SET browser = $2 WHERE hash = $1`, k.hash(tx, token), tx.key.Hash("browser", browserCookie))
+	return tx.exec(`UPDATE tickets SET browser = $2 WHERE hash = $1`, k.hash(tx, token), tx.hash("browser", browserCookie))
 }
 
 // DeleteBrowsersTickets closes the pages that a fallback factor has opened in a browser.
@@ -114,7 +132,7 @@ func (tx *Tx) DeleteBrowsersTickets(browserCookie string) error {
 	if browserCookie == "" {
 		return nil
 	}
-	return tx.exec(`DELETE FROM tickets WHERE browser = $1`, tx.key.Hash("browser", browserCookie))
+	return tx.exec(`DELETE FROM tickets WHERE browser = $1`, tx.hash("browser", browserCookie))
 }
 
 // DeleteTickets ends everything that a user has under way.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // User is a person whom Tacit protects.
@@ -78,7 +79,10 @@ func (tx *Tx) User(id string) (User, error) {
 
 // UserNamed finds a user by name, in any case of its ASCII letters.
 func (tx *Tx) UserNamed(name string) (User, error) {
-	return scanUser(tx.row(selectUsers+`WHERE name = lower($1)`, name))
+	if strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return User{}, ErrNotFound // The Kelvin sign's lower case is a k.
+	}
+	return scanUser(tx.row(selectUsers+`WHERE name = $1`, strings.ToLower(name)))
 }
 
 // UserOf finds the user who has exactly that link.

@@ -1,7 +1,15 @@
 -- Times are Unix milliseconds. Columns named "sealed" are encrypted, and those
--- named "hash" are keyed hashes.
+-- named "hash" are keyed hashes. A backup is restored in the order in which tables
+-- are made, so each comes after those that it refers to.
 
 -- +goose Up
+-- One row, in every format: the key of the hashes, under the key that seals now.
+CREATE TABLE keyring (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    sealed   BLOB NOT NULL,
+    rotating INTEGER NOT NULL -- some values may be under an earlier key
+) STRICT;
+
 CREATE TABLE secrets (
     name   TEXT PRIMARY KEY,
     sealed BLOB NOT NULL

@@ -1,0 +1,94 @@
+// Package database runs the store's transactions on SQLite or PostgreSQL. It holds all
+// that differs between them, so the store's SQL exists once.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"time"
+
+	"github.com/pressly/goose/v3"
+)
+
+// VersionTable lists the migrations that a database has had.
+const VersionTable = "format_versions"
+
+// patience is how long a transaction waits for others, or for a server that has gone quiet.
+const patience = 5 * time.Second
+
+// ErrUnavailable is wrapped by every failure that may pass by itself.
+var ErrUnavailable = errors.New("the store is unavailable")
+
+func unavailable(err error) error { return fmt.Errorf("%w: %w", ErrUnavailable, err) }
+
+// DB is a database. Its String holds no password.
+type DB interface {
+	fmt.Stringer
+	// Read runs fn once, on a snapshot.
+	Read(ctx context.Context, fn func(Conn) error) error
+	// Write is serialisable and durable. It may run fn more than once. Fn must return the
+	// error of a statement that fails, and run no other after it.
+	Write(ctx context.Context, fn func(Conn) error) error
+	// WriteAlone is Write with no other writer under way.
+	WriteAlone(ctx context.Context, fn func(Conn) error) error
+
+	// Version returns the format, or 0 for a database without Tacit's tables. It writes nothing.
+	Version(ctx context.Context) (int64, error)
+	// Migrate brings the format up to a version.
+	Migrate(ctx context.Context, to int64) error
+	// Lock keeps other processes from setting the database up at the same time.
+	Lock(ctx context.Context) (unlock func(), err error)
+	// Scrub drops the copies that the database keeps of deleted rows, as far as it can.
+	Scrub(ctx context.Context) error
+	Close() error
+}
+
+// Scanner copies a row's columns.
+type Scanner func(dest ...any) error
+
+// Conn is a transaction under way.
+type Conn interface {
+	// Exec runs a statement once for each list of arguments, and reports whether it touched a row.
+	Exec(query string, lists ...[]any) (changed bool, err error)
+	Query(visit func(Scanner) error, query string, args ...any) error
+	// Load fills an empty table with rows, in which booleans are integers.
+	Load(table string, columns []string, rows iter.Seq2[[]any, error]) error
+}
+
+//go:embed migrations
+var migrations embed.FS
+
+// Latest is the format that the last migration makes.
+func Latest() int64 {
+	files, _ := migrations.ReadDir("migrations/sqlite") // It is embedded.
+	return int64(len(files))
+}
+
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir string, to int64) error {
+	files, err := fs.Sub(migrations, "migrations/"+dir)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(VersionTable))
+	if err == nil {
+		_, err = provider.UpTo(ctx, to)
+	}
+	return err
+}
+
+// version takes a query that says whether [VersionTable] exists.
+func version(ctx context.Context, db DB, exists string) (version int64, err error) {
+	err = db.Read(ctx, func(conn Conn) error {
+		var found bool
+		if err := conn.Query(func(scan Scanner) error { return scan(&found) }, exists, VersionTable); err != nil || !found {
+			return err
+		}
+		return conn.Query(func(scan Scanner) error { return scan(&version) }, `SELECT coalesce(max(version_id), 0) FROM `+VersionTable)
+	})
+	return version, err
+}

@@ -1,0 +1,153 @@
+package store_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/challenge"
+	"github.com/tacit-auth/tacit/core/enginetest"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/core/store/database"
+	"github.com/tacit-auth/tacit/plugins/sdk"
+)
+
+var generate = flag.Bool("generate", false, "write the fixture of the latest format, which must not exist yet")
+
+// fill gives every table a row, all made up.
+func fill(e *enginetest.Engine) *enginetest.Person {
+	owner := e.Enrol("owner", "laptop", "staff")
+	owner.Prompt("laptop").Try(-1)
+	owner.Prompt("laptop").Type("000000")
+	e.Write(func(tx *store.Tx) error {
+		_, err := tx.AddPasskey(owner.ID, store.Passkey{ID: "passkey", Name: "Zoë's \"key\"", Credential: []byte("credential")})
+		mouse := store.Source{ID: "mouse", UserID: owner.ID, Device: "box/mouse", CaptureKind: sdk.EvdevMouse, Free: true, PairedAt: tx.Now, Host: "box",
+			Record: store.Record{Active: 9 * time.Hour, Alarms: 0.5, Armed: true, Deciders: "clicks"}}
+		return errors.Join(err, tx.SetSecret("secret", []byte("value")), tx.AddHost("web1", []string{"web"}, "credential"),
+			tx.AddSource(mouse), tx.SaveRecord(mouse), tx.SaveProfile(store.Profile{ID: "unfinished", Source: mouse, Plugin: "clicks"}, nil),
+			tx.SaveDesktop(store.Desktop{UserID: owner.ID, Host: "box", Consent: "1", ConsentedAt: tx.Now, Alarmed: true}),
+			tx.SaveIdentity(store.Identity{Issuer: "https://idp.example", Subject: "7", UserID: owner.ID, Statement: store.Statement{Groups: []string{"staff"}}}),
+			counters.Add(tx, &store.Ticket[int]{Token: "lasting", UserID: owner.ID, Expires: tx.Now.AddDate(100, 0, 0), State: 7}))
+	})
+	return owner
+}
+
+// readEverything returns what fill stored, opened, as the program sees it.
+func readEverything(e *enginetest.Engine) (text []byte) {
+	e.Read(func(tx *store.Tx) error {
+		var seen []any
+		var failures []error
+		note := func(values ...any) {
+			failure, _ := values[len(values)-1].(error)
+			seen, failures = append(seen, values[:len(values)-1]...), append(failures, failure)
+		}
+		owner, err := tx.UserNamed("owner")
+		note(owner, err)
+		note(tx.UnixAccounts(owner.ID))
+		note(tx.Factors(owner.ID))
+		note(tx.TOTP(owner.ID))
+		note(tx.Failures(owner.ID, "one-time code in a paired browser"))
+		note(tx.Identities(owner.ID))
+		note(tx.Desktops(owner.ID))
+		note(tx.Tries(owner.ID))
+		note(tx.Secret("secret"))
+		note(tx.HostWith("credential"))
+		note(counters.Get(tx, "lasting"))
+		note(tx.CountFingerprints(owner.ID, "clicks", []uint64{1, 2, 3}))
+		passkeys, err := tx.Passkeys(owner.ID)
+		note(passkeys, passkeys[0].Credential, err)
+		sources, err := tx.Sources(owner.ID)
+		note(sources, err)
+		for _, source := range sources {
+			profiles, err := tx.Profiles(source)
+			note(profiles, err)
+			for _, p := range profiles {
+				recordings, err := tx.Recordings(p)
+				note(p.Template, recordings, err)
+			}
+		}
+		note(tx.EachAudit(store.AuditFilter{User: "owner"}, func(r audit.Record) error { note(r, nil); return nil }))
+		text, err = json.MarshalIndent(seen, "", "\t")
+		return errors.Join(append(failures, err)...)
+	})
+	return text
+}
+
+// A fixture is a generated store, its backup and its key, with what they held.
+// None changes once its format is released.
+func TestAStoreOfEveryFormatOpensWhole(t *testing.T) {
+	if *generate {
+		writeFixture(t)
+	}
+	for format := range database.Latest() {
+		fixture := fmt.Sprintf("testdata/format-%d/", format+1)
+		read := func(name string) []byte {
+			content, err := os.ReadFile(fixture + name)
+			check(t, err)
+			return content
+		}
+		unpack := func(name, to string) {
+			packed, err := gzip.NewReader(bytes.NewReader(read(name)))
+			check(t, err)
+			content, err := io.ReadAll(packed)
+			check(t, errors.Join(err, os.WriteFile(to, content, 0o600)))
+		}
+		verify := func(t *testing.T, where store.Options) {
+			e := enginetest.On(t, where)
+			if got := readEverything(e); !bytes.Equal(got, read("contents.json")) {
+				t.Errorf("%s reads as\n%s", fixture, got)
+			}
+			var owner store.User
+			e.Read(func(tx *store.Tx) (err error) { owner, err = tx.UserNamed("owner"); return err })
+			page := e.Begin(challenge.Demand{Purpose: challenge.Prompt, UserID: owner.ID}, "laptop")
+			if page.Type(string(read("recovery-code"))).Approval == "" {
+				t.Errorf("%s: the recovery code does not pass: %+v", fixture, page.View)
+			}
+		}
+
+		where := enginetest.Where(t, "")
+		check(t, os.WriteFile(where.KeyFile, read("key"), 0o600))
+		unpack("tacit.db.gz", filepath.Join(where.Dir, "tacit.db"))
+		verify(t, where)
+		onBoth(t, func(t *testing.T, restored store.Options) {
+			backup := filepath.Join(t.TempDir(), "backup")
+			unpack("backup.gz", backup)
+			restored.KeyFile = where.KeyFile
+			_, err := store.Restore(t.Context(), restored, backup, store.Restoration{Moved: true})
+			check(t, err)
+			verify(t, restored)
+		})
+	}
+}
+
+func writeFixture(t *testing.T) {
+	fixture := fmt.Sprintf("testdata/format-%d/", database.Latest())
+	check(t, os.Mkdir(fixture, 0o755))
+	e := enginetest.On(t, enginetest.Where(t, ""))
+	owner := fill(e)
+	backup, err := os.ReadFile(backUp(e))
+	key, keyErr := os.ReadFile(e.Where.KeyFile)
+	check(t, errors.Join(err, keyErr, e.Store.Sweep(t.Context())))
+	pack := func(content []byte) []byte {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, err := w.Write(content)
+		check(t, errors.Join(err, w.Close()))
+		return packed.Bytes()
+	}
+	for name, content := range map[string][]byte{
+		"tacit.db.gz": pack(onDisk(t, e.Where.Dir)), "backup.gz": pack(backup), "key": key,
+		"contents.json": readEverything(e), "recovery-code": []byte(owner.RecoveryCodes[0]),
+	} {
+		check(t, os.WriteFile(fixture+name, content, 0o644))
+	}
+}
