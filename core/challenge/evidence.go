@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"slices"
 	"time"
 
 	"github.com/tacit-auth/tacit/core/fusion"
@@ -94,8 +93,6 @@ func (c *Challenges) look(ctx context.Context, token string, caller pairing.Call
 
 	var next *task.Shown
 	view, err := c.update(ctx, token, caller, func(v *visit) error {
-		t := t // The transaction may run again.
-		t.Progress, next = slices.Clone(t.Progress), nil
 		t := t // The transaction may run again, and must find it as it was.
 		t.Progress = slices.Clone(t.Progress)
 		v.Try, next = &t, nil

@@ -71,7 +71,6 @@ func (c *Challenges) Start(ctx context.Context, token string, caller pairing.Cal
 	var shown *task.Shown
 	view, err := c.update(ctx, token, caller, func(v *visit) error {
 		shown = nil
-		shown = nil
 		if err := v.assess(); err != nil || v.Why != "" {
 			return err
 		}
