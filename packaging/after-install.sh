@@ -11,4 +11,5 @@ if [ -d /run/systemd/system ]; then
 	systemctl daemon-reload
 	systemctl try-restart tacit.service tacit-host.service
 fi
-[ -e /etc/tacit/tacit.toml ] || echo "Tacit is installed. Next, run: sudo tacit setup"
+[ -e /etc/tacit/tacit.toml ] || [ -e /var/lib/tacit-host/fleet.json ] ||
+	echo "Tacit is installed. Next, run: sudo tacit setup (or, in a fleet: sudo tacit host join)"

@@ -63,7 +63,7 @@ func (c cWire) check(t fataler, input []byte) {
 	if _, err := c.in.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(input))), input...)); err != nil {
 		t.Fatalf("wire.c died: %v", err)
 	}
-	reply, drawn, answer, begin := c.result(t), c.result(t), c.result(t), c.result(t)
+	reply, drawn, answer, begin, keyed := c.result(t), c.result(t), c.result(t), c.result(t), c.result(t)
 
 	kind, picture, prompt := parseReply(input)
 	if want := kind + prompt; string(reply) != want {
@@ -77,10 +77,16 @@ func (c cWire) check(t fataler, input []byte) {
 	if fits := len(text) <= wire.MaxText; fits && (err != nil || gotText != text) || !fits && len(answer) > 0 {
 		t.Fatalf("the answer %q was encoded as %q: %v", text, answer, err)
 	}
-	want := wire.Begin{CallerUID: 0x01020304, Service: text, User: text, RemoteHost: text, TTY: text}
+	want := wire.Begin{CallerUID: 0x01020304, Service: text, User: text, RemoteHost: text, TTY: text, AuthInfo: text}
 	got, err := wire.ReadBegin(bytes.NewReader(begin))
 	if fits := len(text) <= wire.MaxField; fits && (err != nil || got != want) || !fits && len(begin) > 0 {
 		t.Fatalf("the field %q was encoded as %q: %v", text, begin, err)
+	}
+	if len(text) > wire.MaxAuthInfo {
+		text = ""
+	}
+	if got, err := wire.ReadBegin(bytes.NewReader(keyed)); err != nil || got.AuthInfo != text {
+		t.Fatalf("sshd's %q was encoded as %q: %v", text, keyed, err)
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/pam/agent"
-	"github.com/tacit-auth/tacit/pam/seat"
 )
 
 // console is a person at a terminal, and the agent of their host.
@@ -42,7 +41,11 @@ func init() {
 		standing, err := c.send(nil)
 		if err == nil && asJSON {
 			return json.NewEncoder(c.cmd.OutOrStdout()).Encode(standing)
-		} else if err == nil {
+		}
+		if !asJSON && standing.Fleet != nil {
+			printFleet(c.cmd.OutOrStdout(), *standing.Fleet)
+		}
+		if err == nil {
 			printStanding(c.cmd.OutOrStdout(), standing)
 		}
 		return err
@@ -75,7 +78,7 @@ func init() {
 	pause.MarkFlagsMutuallyExclusive("for", "erase")
 }
 
-func (c *console) send(action *desktop.Action) (seat.Standing, error) {
+func (c *console) send(action *desktop.Action) (agent.Standing, error) {
 	return agent.Command{Account: c.account, Action: action}.Send(c.cmd.Context(), c.socket)
 }
 
@@ -125,12 +128,28 @@ func (c *console) act(action desktop.Action) (err error) {
 	return err
 }
 
-func printStanding(w io.Writer, s seat.Standing) {
-	clock := func(t time.Time) string { return t.Local().Format("Mon 15:04:05") }
-	line := func(name, format string, args ...any) {
-		fmt.Fprintf(w, "%-10s%s\n", name, fmt.Sprintf(format, args...))
+func clock(t time.Time) string { return t.Local().Format("Mon 15:04:05") }
+
+func printLine(w io.Writer, name, format string, args ...any) {
+	fmt.Fprintf(w, "%-10s%s\n", name, fmt.Sprintf(format, args...))
+}
+
+func printFleet(w io.Writer, f agent.Fleet) {
+	printLine(w, "Host", "%s, of the fleet at %s", f.Host, f.Server)
+	if f.Offline != nil {
+		printLine(w, "Offline", "without the server, your password alone will do at this machine for %s, until %s", listed(f.Offline), when(f.OfflineUntil))
 	}
+	if f.Unreported > 0 {
+		printLine(w, "Offline", "uses that the server has yet to audit: %d", f.Unreported)
+	}
+}
+
+func printStanding(w io.Writer, s agent.Standing) {
+	line := func(name, format string, args ...any) { printLine(w, name, format, args...) }
 	switch {
+	case s.User == "" && s.Fleet != nil:
+		line("Watching", "no: this account is linked to no user. Ask your admin for an invitation")
+		return
 	case s.User == "":
 		line("Watching", "no: this account is linked to no user. Run `sudo tacit setup`")
 		return

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/pam/client"
 	"github.com/tacit-auth/tacit/pam/doctor"
 )
 
@@ -23,8 +24,8 @@ func init() {
 			if err != nil {
 				return err
 			}
-			if failed := doctor.Run(cmd.Context(), cmd.OutOrStdout(), m, doctor.Checks); failed > 0 {
-				return fmt.Errorf("%d of %d checks failed", failed, len(doctor.Checks))
+			if failed := doctor.Run(cmd.Context(), cmd.OutOrStdout(), m, m.Checks()); failed > 0 {
+				return fmt.Errorf("%d of %d checks failed", failed, len(m.Checks()))
 			}
 			return nil
 		},
@@ -46,8 +47,11 @@ func thisMachine(cmd *cobra.Command) (m doctor.Machine, err error) {
 	if name := os.Getenv("SUDO_USER"); name != "root" {
 		m.Admin = name
 	}
+	if m.Member, err = client.Load(stateDir("/")); m.Member != nil || err != nil {
+		return m, err
+	}
 	if m.Config, err = config.Load(configFile); errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("there is no %s\nhint: run `sudo tacit setup`", configFile)
+		err = fmt.Errorf("there is no %s\nhint: run `sudo tacit setup`, or `sudo tacit host join` to use another machine's server", configFile)
 	}
 	return m, err
 }

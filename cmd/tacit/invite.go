@@ -117,12 +117,15 @@ func inviteRoster(j job, s *store.Store, file string) error {
 	list := invitations{}
 	for batch := range slices.Chunk(entries, batchSize) {
 		var more invitations
+		var skipped []string
 		if err := s.Write(j.cmd.Context(), func(tx *store.Tx) (err error) {
-			j.tx = tx
-			more, err = j.inviteEach(file, batch)
+			more, skipped, err = job{cmd: j.cmd, config: j.config, tx: tx}.inviteEach(file, batch)
 			return err
 		}); err != nil {
 			return errors.Join(err, show(j.cmd, list)) // Those links are the only ones that work now.
+		}
+		for _, note := range skipped {
+			j.cmd.PrintErrln("tacit:", note)
 		}
 		list = append(list, more...)
 		time.Sleep(batchRest)
@@ -130,18 +133,18 @@ func inviteRoster(j job, s *store.Store, file string) error {
 	return show(j.cmd, list)
 }
 
-func (j job) inviteEach(file string, entries []account.Entry) (list invitations, err error) {
+func (j job) inviteEach(file string, entries []account.Entry) (list invitations, skipped []string, err error) {
 	for _, entry := range entries {
 		entry.Local = j.terms().Local
 		one, err := j.invite(entry.Name, entry.Links)
 		switch {
 		case errors.Is(err, account.ErrEnrolled), errors.Is(err, account.ErrSuspended):
-			j.cmd.PrintErrf("tacit: %s:%d: not invited, and not changed: %s %v\n", file, entry.Line, entry.Name, errors.Unwrap(err))
+			skipped = append(skipped, fmt.Sprintf("%s:%d: not invited, and not changed: %s %v", file, entry.Line, entry.Name, errors.Unwrap(err)))
 		case err != nil:
-			return nil, fmt.Errorf("%s:%d: %w", file, entry.Line, err)
+			return nil, nil, fmt.Errorf("%s:%d: %w", file, entry.Line, err)
 		default:
 			list = append(list, one)
 		}
 	}
-	return list, nil
+	return list, skipped, nil
 }

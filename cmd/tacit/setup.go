@@ -22,6 +22,7 @@ import (
 	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/pam/client"
 )
 
 const firstConfig = `# Unix accounts are linked under this name, which stays if the machine's changes.
@@ -48,6 +49,9 @@ func init() {
 }
 
 func (c *console) setUp() error {
+	if client.HasJoined(stateDir("/")) {
+		return errors.New("this host has joined a fleet, whose server holds its users\nhint: run `tacit user invite` there, and then `tacit learn` here")
+	}
 	if err := c.start(); err != nil {
 		return err
 	}

@@ -106,7 +106,7 @@ func plainChange(change func(*store.Tx, store.User) error, outcome string) func(
 
 func withLinks(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringSlice("group", nil, "put the user in `GROUP`s, for policy; '' for none")
-	cmd.Flags().StringSlice("unix", nil, "link Unix accounts, each as `ACCOUNT` on this host or ACCOUNT@HOST; '' for none")
+	cmd.Flags().StringSlice("unix", nil, "link Unix accounts, each as `ACCOUNT` on this host, ACCOUNT@HOST or ACCOUNT@group:GROUP; '' for none")
 	return cmd
 }
 

@@ -34,7 +34,7 @@ const invitations store.Kind[invitation] = "host invitation"
 const ErrBadToken = refusal.Error("the token is wrong, has expired, or has been used")
 
 func digest(token string) []byte {
-	sum := sha256.Sum256([]byte(token))
+	sum := sha256.Sum256([]byte(strings.ToLower(token)))
 	return sum[:]
 }
 
@@ -79,7 +79,7 @@ func Invite(tx *store.Tx, name string, groups []string, life time.Duration, own 
 
 // Invited returns the host that a token is for, or a refusal. It spends nothing.
 func Invited(tx *store.Tx, token string) (store.Host, error) {
-	name, _, _ := strings.Cut(token, ":")
+	name, _, _ := strings.Cut(strings.ToLower(token), ":")
 	ticket, err := invitations.Get(tx, name)
 	if errors.Is(err, store.ErrNotFound) || err == nil && subtle.ConstantTimeCompare(ticket.State.Digest, digest(token)) != 1 {
 		return store.Host{}, ErrBadToken

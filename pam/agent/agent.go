@@ -1,6 +1,6 @@
 // Package agent is the privileged part of Tacit on a host. It relays each
 // request of pam_tacit.so to the server, adding the user's Unix groups and the
-// caller's seat. It holds no profile and opens no network port.
+// caller's seat. It holds no profile and listens on no network port.
 package agent
 
 import (
@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tacit-auth/tacit/internal/socket"
+	"github.com/tacit-auth/tacit/pam/client"
 	"github.com/tacit-auth/tacit/pam/seat"
 	"github.com/tacit-auth/tacit/pam/wire"
 )
@@ -26,6 +27,8 @@ type Options struct {
 	// Socket is where the agent listens, and Server is the server's unix socket.
 	Socket string
 	Server string
+	// Member, if set, is the fleet whose server is asked instead.
+	Member *client.Member
 	// Desktop, if set, has the agent watch this host's seats. Its Server, Groups and Log are filled in.
 	Desktop *seat.Options
 	// Log never receives an answer. Nil means [slog.Default].
@@ -51,7 +54,9 @@ type agent struct {
 	limits   limits
 	log      *slog.Logger
 	uid      int
-	server   *server
+	server   *client.Client
+	member   *member
+	logins   *logins
 	accounts *accounts
 	seats    *seat.Watcher
 	// lockers and commands limit what other accounts than root can ask.
@@ -61,7 +66,10 @@ type agent struct {
 // Run serves until ctx ends, and then removes its socket and returns nil. The
 // server need not be up: until it is, each request is answered "unavailable".
 func Run(ctx context.Context, opts Options) error {
-	if err := errors.Join(socket.CheckPath("agent", opts.Socket), socket.CheckPath("server", opts.Server)); err != nil {
+	if err := socket.CheckPath("agent", opts.Socket); err != nil {
+		return err
+	}
+	if err := socket.CheckPath("server", opts.Server); err != nil && opts.Member == nil {
 		return err
 	}
 	listener, err := socket.Listen(ctx, opts.Socket)
@@ -79,7 +87,10 @@ func Run(ctx context.Context, opts Options) error {
 		beside.Go(func() { a.seats.Run(ctx) })
 		beside.Go(func() { a.accept(ctx, commands, a.commands, a.command) })
 	}
-	a.log.Info("host agent listening", "socket", opts.Socket, "server", opts.Server)
+	if a.member != nil {
+		beside.Go(func() { a.member.run(ctx) })
+	}
+	a.log.Info("host agent listening", "socket", opts.Socket, "server", a.server.Name)
 	if opts.Ready != nil {
 		opts.Ready()
 	}
@@ -93,8 +104,12 @@ func newAgent(opts Options, limits limits, lookUp func(string) (account, error))
 		limits:   limits,
 		log:      cmp.Or(opts.Log, slog.Default()),
 		uid:      os.Geteuid(),
-		server:   newServer(opts.Server),
+		server:   client.Local(opts.Server),
+		logins:   newLogins(readProcess),
 		accounts: newAccounts(lookUp, limits.perAccount),
+	}
+	if opts.Member != nil {
+		a.server, a.member = opts.Member.Client, newMember(opts.Member, a.log)
 	}
 	desktop := *cmp.Or(opts.Desktop, &seat.Options{})
 	desktop.Server, desktop.Log = a.server, a.log

@@ -19,6 +19,7 @@ import (
 
 	"github.com/tacit-auth/tacit/internal/socket"
 	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/pam/client"
 )
 
 const (
@@ -152,7 +153,7 @@ func TestEveryFailureIsUnavailableAndLoggedAsAnError(t *testing.T) {
 		"the reply is empty":         {fixture: fixture{server: replies("")}, logged: "malformed"},
 		"the reply has no verdict":   {fixture: fixture{server: replies("{}")}, logged: "malformed"},
 		"the reply has a tail":       {fixture: fixture{server: replies(allowReply + "x")}, logged: "malformed"},
-		"the reply is too big":       {fixture: fixture{server: replies(allowReply + strings.Repeat(" ", maxReply))}, logged: "malformed"},
+		"the reply is too big":       {fixture: fixture{server: replies(allowReply + strings.Repeat(" ", client.MaxReply))}, logged: "malformed"},
 		"the reply allows and asks":  {fixture: fixture{server: replies(`{"verdict":"allow","prompt":"x"}`)}, logged: "malformed"},
 		"the prompt has no request":  {fixture: fixture{server: replies(`{"verdict":"prompt","prompt":"x"}`)}, logged: "malformed"},
 		"the prompt is too long":     {fixture: fixture{server: replies(strings.Replace(promptReply, "Code:", strings.Repeat("x", 512), 1))}, logged: "not 512"},

@@ -36,21 +36,27 @@ type Command struct {
 	Action  *desktop.Action `json:"action,omitempty"`
 }
 
-type commandReply struct {
+// Standing answers a [Command]. Fleet is set on a joined host, even with an error.
+type Standing struct {
 	seat.Standing
+	Fleet *Fleet `json:"fleet,omitempty"`
+}
+
+type commandReply struct {
+	Standing
 	Error string `json:"error,omitempty"`
 }
 
 // Send gives a command to the agent.
-func (c Command) Send(ctx context.Context, path string) (seat.Standing, error) {
+func (c Command) Send(ctx context.Context, path string) (Standing, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
 	if err != nil {
-		return seat.Standing{}, fmt.Errorf("the host agent does not answer: %w\nhint: run `sudo tacit setup`, or `sudo tacit doctor`", err)
+		return Standing{}, fmt.Errorf("the host agent does not answer: %w\nhint: run `sudo tacit doctor`", err)
 	}
 	defer conn.Close()
 	var reply commandReply
 	if err := errors.Join(conn.SetDeadline(time.Now().Add(2*commandPatience)), json.NewEncoder(conn).Encode(c), json.NewDecoder(conn).Decode(&reply)); err != nil {
-		return seat.Standing{}, fmt.Errorf("the host agent hung up: %w\nhint: it takes about one command a second from each account", err)
+		return Standing{}, fmt.Errorf("the host agent hung up: %w\nhint: it takes about one command a second from each account", err)
 	}
 	if reply.Error != "" {
 		err = errors.New(reply.Error)
@@ -87,7 +93,8 @@ func (a *agent) command(ctx context.Context, conn *net.UnixConn, peer unix.Ucred
 		}
 	}
 	if err == nil {
-		reply.Standing, err = a.seats.Command(ctx, uint32(peer.Pid), c.Account, c.Action) //nolint:gosec // No pid is negative.
+		reply.Fleet = a.member.describe(c.Account)
+		reply.Standing.Standing, err = a.seats.Command(ctx, uint32(peer.Pid), c.Account, c.Action) //nolint:gosec // No pid is negative.
 	}
 	if err != nil {
 		reply.Error = err.Error()

@@ -93,11 +93,25 @@ func (a *agent) relay(ctx context.Context, conn net.Conn, peer unix.Ucred, begin
 	} else if account.uid != fmt.Sprint(peer.Uid) {
 		return "", fmt.Errorf("the caller has uid %d, and may ask for its own account alone", peer.Uid)
 	}
-	a.seats.Locate(first, uint32(peer.Pid), &request) //nolint:gosec // No pid is negative.
+	atMachine := a.seats.Locate(first, uint32(peer.Pid), &request) //nolint:gosec // No pid is negative.
+	fromSSHD := !request.Unprivileged && begin.Service == "sshd"
+	if key := fingerprint(begin.AuthInfo); fromSSHD && key != "" {
+		request.Login = api.Login{Key: key, Origin: begin.RemoteHost}
+	} else if !fromSSHD && account.uid == fmt.Sprint(begin.CallerUID) {
+		request.Login = a.logins.of(int(peer.Pid), account.name, begin.CallerUID)
+	}
 
-	reply, err := a.server.call(first, api.BeginPath, request)
-	if err != nil && a.seats.UnlocksUnasked(request) {
+	// A caller that stalls on purpose must not make a server that is up seem unreachable.
+	hadTime := time.Until(deadline) > a.limits.step/2
+	reply, err := a.call(first, api.BeginPath, request)
+	defer func(verdict api.Verdict) { a.member.heard(request, verdict, err) }(reply.Verdict)
+	switch {
+	case err == nil:
+	case a.seats.UnlocksUnasked(request):
 		a.log.Error("an ordinary unlock goes ahead without the server", "user", account.name, "err", err)
+		return api.Ignore, nil
+	case atMachine && hadTime && ctx.Err() == nil && !a.seats.Alarmed(request) && a.member.excuses(request, err):
+		a.log.Warn("the password alone will do, as the server allows while offline", "user", account.name, "service", request.Service, "err", err)
 		return api.Ignore, nil
 	}
 	for err == nil && reply.Verdict == api.Prompt {
@@ -106,7 +120,24 @@ func (a *agent) relay(ctx context.Context, conn net.Conn, peer unix.Ucred, begin
 	if err == nil && reply.Vouched != nil {
 		a.seats.Vouched(*reply.Vouched)
 	}
+	if err == nil && reply.Covered && fromSSHD {
+		a.logins.add(int(peer.Pid), request)
+	}
 	return reply.Verdict, err
+}
+
+// call returns a well-formed reply about a PAM request.
+func (a *agent) call(ctx context.Context, path string, message any) (api.Reply, error) {
+	var reply api.Reply
+	if err := a.server.Call(ctx, path, message, &reply); err != nil {
+		return api.Reply{}, err
+	}
+	_, final := verdicts[reply.Verdict]
+	asks := reply.Verdict == api.Prompt
+	if !final && !asks || asks != (reply.Prompt != "") || asks != (reply.Request != "") {
+		return api.Reply{}, a.server.Malformed()
+	}
+	return reply, nil
 }
 
 // ask shows a prompt and brings the server's reply to the answer. The request's
@@ -126,5 +157,5 @@ func (a *agent) ask(ctx context.Context, conn net.Conn, prompt api.Reply) (api.R
 	}
 	ctx, cancel := context.WithTimeout(ctx, a.limits.step)
 	defer cancel()
-	return a.server.call(ctx, api.AnswerPath, api.Answer{Request: prompt.Request, Text: text})
+	return a.call(ctx, api.AnswerPath, api.Answer{Request: prompt.Request, Text: text})
 }

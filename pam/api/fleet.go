@@ -1,10 +1,14 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/tacit-auth/tacit/core/policy"
+)
 
 // Limits of one call.
 const (
-	MaxAccounts = 64 // in a CheckIn
+	MaxAccounts = 64 // in a CheckIn, and as many services
 	MaxUses     = 50 // in a report
 )
 
@@ -21,9 +25,10 @@ type Joined struct {
 	Credential string `json:"credential"`
 }
 
-// CheckIn asks how a host stands, and some of its accounts.
+// CheckIn asks how a host stands, and some of its accounts and services.
 type CheckIn struct {
 	Accounts []string `json:"accounts"`
+	Services []string `json:"services,omitempty"`
 }
 
 // Membership answers a [CheckIn].
@@ -34,6 +39,17 @@ type Membership struct {
 	// Ready are those of the accounts whose user has a fallback factor, is not
 	// suspended, and has no alarm on this host.
 	Ready []string `json:"ready"`
+	// Coded are those whose user could type a one-time or recovery code.
+	Coded []string `json:"coded"`
+	// Rules has, for each of the services, the rule for a user whom no rule singles out.
+	Rules          map[string]Rule `json:"rules"`
+	UnlockServices []string        `json:"unlock_services"`
+}
+
+// Rule is as much of a policy's rule as a host is told.
+type Rule struct {
+	Name string      `json:"name"`
+	Mode policy.Mode `json:"mode"`
 }
 
 // Allowance names the local services for which a ready account's password alone will

@@ -8,36 +8,50 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/pam/api"
 	"github.com/tacit-auth/tacit/pam/stack"
 )
 
 var adminGroups = []string{"sudo", "wheel", "admin"}
 
-// withFallback lists this host's Unix accounts whose users could type a code now.
+// withFallback returns those of some accounts whose users could type a code now.
 // A passkey does not count, since it needs a browser that can reach the server.
-func (m Machine) withFallback(ctx context.Context) (names []string, err error) {
+func (m Machine) withFallback(ctx context.Context, accounts []string) (names []string, err error) {
+	if m.Member != nil {
+		membership, err := m.checkIn(ctx, api.CheckIn{Accounts: accounts[:min(len(accounts), api.MaxAccounts)]})
+		return membership.Coded, err
+	}
 	s, err := store.Open(ctx, m.Config.Store())
 	if err != nil {
 		return nil, err
 	}
 	err = s.Read(ctx, func(tx *store.Tx) error {
-		users, err := tx.Users()
-		for _, u := range users {
-			factors, noFactors := tx.Factors(u.ID)
-			accounts, noAccounts := tx.UnixAccounts(u.ID)
-			if err := errors.Join(noFactors, noAccounts); err != nil {
+		for _, account := range accounts {
+			u, err := m.desktops().UserOf(tx, account)
+			if err != nil && !errors.Is(err, desktop.ErrAmbiguous) {
 				return err
 			}
-			for _, account := range accounts {
-				if account.Host == m.Config.Host && !u.Suspended && (factors.TOTP || factors.RecoveryCodes > 0) {
-					names = append(names, account.Name)
-				}
+			if factors, err := tx.Factors(u.ID); err != nil {
+				return err
+			} else if !u.Suspended && (factors.TOTP || factors.RecoveryCodes > 0) {
+				names = append(names, account)
 			}
 		}
-		return err
+		return nil
 	})
 	return names, errors.Join(err, s.Close())
+}
+
+// members lists those of some groups, which os/user cannot.
+func members(ctx context.Context, groups ...string) (names []string) {
+	// getent fails if any group is missing, and prints the others.
+	entries, _ := exec.CommandContext(ctx, "getent", append([]string{"group"}, groups...)...).Output() //nolint:gosec // constants
+	for entry := range strings.Lines(string(entries)) {
+		names = append(names, strings.Fields(strings.ReplaceAll(entry[strings.LastIndexByte(entry, ':')+1:], ",", " "))...)
+	}
+	return names
 }
 
 func isAdmin(name string) bool {
@@ -59,22 +73,27 @@ func adminHasFallback(ctx context.Context, m Machine) []error {
 // findAdmin wants a fallback for whoever is asking through sudo, who would be the
 // first to be shut out, or else for any account that counts.
 func (m Machine) findAdmin(ctx context.Context, counts func(name string) bool) []error {
-	switch names, err := m.withFallback(ctx); {
+	accounts, who := []string{m.Admin}, m.Admin
+	if m.Admin == "" {
+		accounts, who = slices.DeleteFunc(append([]string{"root"}, members(ctx, adminGroups...)...), func(name string) bool { return !counts(name) }), "NAME"
+	}
+	hint := "run `tacit setup --user " + who + "`"
+	if m.Member != nil {
+		hint = "on the server, run `tacit user invite " + who + " --unix " + who + "@" + m.Member.Host + "`, or `tacit user set` for someone who has enrolled"
+	}
+	switch names, err := m.withFallback(ctx, accounts); {
 	case err != nil:
 		return []error{err}
-	case m.Admin != "" && !slices.Contains(names, m.Admin):
-		return found("%s has no one-time or recovery code, or is suspended\nhint: run `tacit setup --user %[1]s`", m.Admin)
-	case m.Admin == "" && !slices.ContainsFunc(names, counts):
-		return found("no admin who could sign in has a one-time or recovery code\nhint: run `tacit setup --user NAME` for a member of the group sudo or wheel")
+	case names != nil:
+		return nil
+	case m.Admin != "":
+		return found("%s has no one-time or recovery code, or is suspended\nhint: %s", m.Admin, hint)
 	}
-	return nil
+	return found("no admin who could sign in has a one-time or recovery code\nhint: for a member of the group sudo or wheel, %s", hint)
 }
 
 func breakGlassExists(ctx context.Context, _ Machine) []error {
-	// os/user cannot list a group's members.
-	entry, _ := exec.CommandContext(ctx, "getent", "group", stack.BreakGlass).Output() //nolint:gosec // a constant
-	members := strings.TrimSpace(string(entry[strings.LastIndexByte(string(entry), ':')+1:]))
-	if slices.ContainsFunc(strings.Split(members, ","), isAdmin) {
+	if slices.ContainsFunc(members(ctx, stack.BreakGlass), isAdmin) {
 		return nil
 	}
 	return found("no admin is in the group %s, so an enforcing service refuses everybody while Tacit is down\n"+

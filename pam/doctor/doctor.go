@@ -5,15 +5,19 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tacit-auth/tacit/core/config"
+	"github.com/tacit-auth/tacit/pam/client"
 	"github.com/tacit-auth/tacit/pam/stack"
 )
 
 // Machine is what the checks look at.
 type Machine struct {
 	stack.Machine
+	// Member is set on a host that has joined a fleet, and Config on any other.
+	Member *client.Member
 	Config *config.Config
 	// Socket is where the agent listens for the module.
 	Socket string
@@ -29,15 +33,21 @@ type Check struct {
 	Run  func(context.Context, Machine) []error
 	// Advice marks a check whose findings may be what the admin wants.
 	Advice bool
+	// OfServer marks one that does not apply to a joined host.
+	OfServer bool
 }
 
-// Checks are those of `tacit doctor`, in order.
-var Checks = []Check{
+// Checks returns those of `tacit doctor` that apply to the machine, in order.
+func (m Machine) Checks() []Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return c.OfServer && m.Member != nil })
+}
+
+var checks = []Check{
 	{Name: "the module is installed", Run: moduleInstalled},
 	{Name: "the server is running", Run: serverListens},
 	{Name: "the agent is running", Run: agentListens},
-	{Name: "the store and its key are private", Run: storePrivate},
-	{Name: "the plugins start", Run: pluginsStart},
+	{Name: "the store and its key are private", Run: storePrivate, OfServer: true},
+	{Name: "the plugins start", Run: pluginsStart, OfServer: true},
 	{Name: "an admin has a fallback factor", Run: adminHasFallback},
 	{Name: "Tacit's stacks are up to date", Run: stacksCurrent},
 	{Name: "every enforcing service can prompt", Run: enforcersPrompt},
@@ -46,7 +56,7 @@ var Checks = []Check{
 	{Name: "there is a break-glass account", Run: breakGlassExists, Advice: true},
 	{Name: "sudo always authenticates", Run: sudoAuthenticates, Advice: true},
 	{Name: "the clock is synchronised", Run: clockSynchronised, Advice: true},
-	{Name: "the kernel can contain plugins", Run: pluginsContained, Advice: true},
+	{Name: "the kernel can contain plugins", Run: pluginsContained, Advice: true, OfServer: true},
 	{Name: "the desktop can be watched", Run: desktopPresent, Advice: true},
 }
 

@@ -26,15 +26,15 @@ func Obstacles(ctx context.Context, m Machine, s stack.Service, vouched bool) []
 		}
 		counts = func(name string) bool { return isAdmin(name) && (name != "root" || sshd.AdmitsRoot()) }
 	}
-	return slices.Concat(m.canPrompt(s), moduleInstalled(ctx, m), serverListens(ctx, m), agentListens(ctx, m), m.findAdmin(ctx, counts))
+	return slices.Concat(m.canPrompt(ctx, s), moduleInstalled(ctx, m), serverListens(ctx, m), agentListens(ctx, m), m.findAdmin(ctx, counts))
 }
 
 // Cautions returns what an admin should know about a service in a mode.
 func Cautions(ctx context.Context, m Machine, s stack.Service, mode policy.Mode) []error {
 	if mode == policy.Observe {
-		return m.modeAgrees(s, mode)
+		return m.modeAgrees(ctx, s, mode)
 	}
-	findings := slices.Concat(m.modeAgrees(s, mode), breakGlassExists(ctx, m))
+	findings := slices.Concat(m.modeAgrees(ctx, s, mode), breakGlassExists(ctx, m))
 	if s.Name == stack.SSH {
 		findings = append(findings, found("every ssh login will need keyboard-interactive, which BatchMode and PermitRootLogin prohibit-password rule out\n"+
 			"hint: give such accounts a Match block with `AuthenticationMethods publickey`")...)
@@ -42,11 +42,11 @@ func Cautions(ctx context.Context, m Machine, s stack.Service, mode policy.Mode)
 	return findings
 }
 
-func (m Machine) canPrompt(s stack.Service) []error {
-	switch {
+func (m Machine) canPrompt(ctx context.Context, s stack.Service) []error {
+	switch settings, err := m.settings(ctx, s); {
 	case s.Prompting == stack.CannotPrompt:
 		return found("%s cannot show a second prompt, so enforcing would shut its user out\nhint: run `tacit pam enable %[1]s` to observe", s.Name)
-	case s.Unprivileged && !slices.Contains(m.Config.Desktop.UnlockServices, s.Name):
+	case s.Unprivileged && err == nil && !slices.Contains(settings.UnlockServices, s.Name):
 		return found("%s runs PAM as the user, and the agent refuses it\nhint: add it to unlock_services in [desktop]", s.Name)
 	}
 	return nil
@@ -104,7 +104,9 @@ func (m Machine) whereEnforced(check func(stack.Service) []error) []error {
 	})
 }
 
-func enforcersPrompt(_ context.Context, m Machine) []error { return m.whereEnforced(m.canPrompt) }
+func enforcersPrompt(ctx context.Context, m Machine) []error {
+	return m.whereEnforced(func(s stack.Service) []error { return m.canPrompt(ctx, s) })
+}
 
 func sshdPrompts(ctx context.Context, m Machine) []error {
 	return m.whereEnforced(func(s stack.Service) []error {
@@ -118,19 +120,25 @@ func sshdPrompts(ctx context.Context, m Machine) []error {
 	})
 }
 
-func modesAgree(_ context.Context, m Machine) []error { return m.eachService(m.modeAgrees) }
+func modesAgree(ctx context.Context, m Machine) []error {
+	return m.eachService(func(s stack.Service, mode policy.Mode) []error { return m.modeAgrees(ctx, s, mode) })
+}
 
 // modeAgrees looks at the rule for a user whom no rule singles out.
-func (m Machine) modeAgrees(s stack.Service, mode policy.Mode) []error {
+func (m Machine) modeAgrees(ctx context.Context, s stack.Service, mode policy.Mode) []error {
+	settings, err := m.settings(ctx, s)
+	if err != nil {
+		return found("the policy for %s is unknown: %w", s.Name, err)
+	}
 	for _, file := range s.Files {
-		rule := m.Config.Policy.For(policy.Request{Service: file})
+		rule := settings.Rules[file]
 		switch {
 		case mode == policy.Enforce && rule.Mode != policy.Enforce:
 			return found("the stack of %s enforces, but policy %q asks nothing of it\n"+
-				"hint: put a [[policy]] with services = %s and mode = \"enforce\" before that one, and run `systemctl restart tacit`", file, rule.Name, list(s.Files))
+				"hint: put a [[policy]] with services = %s and mode = \"enforce\" before that one, and run `systemctl reload tacit` on the server", file, rule.Name, list(s.Files))
 		case mode == policy.Observe && rule.Mode == policy.Enforce:
 			return found("the stack of %s observes, but policy %q enforces, so users are asked for codes that decide nothing\n"+
-				"hint: put a [[policy]] with services = %s and mode = \"observe\" first, and run `systemctl restart tacit`", file, rule.Name, list(s.Files))
+				"hint: put a [[policy]] with services = %s and mode = \"observe\" first, and run `systemctl reload tacit` on the server", file, rule.Name, list(s.Files))
 		}
 	}
 	return nil

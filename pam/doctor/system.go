@@ -12,6 +12,8 @@ import (
 
 	"github.com/tacit-auth/tacit/core/supervisor"
 	"github.com/tacit-auth/tacit/internal/socket"
+	"github.com/tacit-auth/tacit/pam/agent"
+	"github.com/tacit-auth/tacit/pam/api"
 )
 
 func moduleInstalled(_ context.Context, m Machine) []error {
@@ -33,7 +35,11 @@ func listener(ctx context.Context, path string) (uint32, error) {
 }
 
 func serverListens(ctx context.Context, m Machine) []error {
-	if _, err := listener(ctx, m.Config.HostSocket); err != nil {
+	if m.Member != nil {
+		if _, err := m.checkIn(ctx, api.CheckIn{}); err != nil {
+			return []error{err}
+		}
+	} else if _, err := listener(ctx, m.Config.HostSocket); err != nil {
 		return found("the server does not answer: %w\nhint: run `systemctl enable --now tacit`, and read `journalctl -u tacit`", err)
 	}
 	return nil
@@ -45,6 +51,12 @@ func agentListens(ctx context.Context, m Machine) []error {
 		return found("the agent does not answer: %w\nhint: run `systemctl enable --now tacit-host`, and read `journalctl -u tacit-host`", err)
 	case uid != 0:
 		return found("the agent runs as uid %d, and sudo and sshd believe root alone\nhint: stop it, and run `systemctl enable --now tacit-host`", uid)
+	case m.Member != nil:
+		// Whether the server answers is another check's to say.
+		standing, _ := agent.Command{}.Send(ctx, agent.CommandSocket(m.Socket))
+		if f := standing.Fleet; f == nil || f.Host != m.Member.Host || f.Server != m.Member.Name {
+			return found("the agent has not been restarted since this host joined as %s\nhint: run `systemctl restart tacit-host`", m.Member.Host)
+		}
 	}
 	return nil
 }

@@ -53,12 +53,17 @@ static bool checks_key(int argc, const char **argv)
 	return argc == 1 && strcmp(argv[0], KEY_ARGUMENT) == 0;
 }
 
-/* sshd lists the methods that have passed in PAM's own environment, which no client can set. */
-static bool key_passed(pam_handle_t *pamh)
+/*
+ * sshd lists the methods that have passed in PAM's own environment, which no client can set.
+ * Returns that list, or NULL unless it begins with a key.
+ */
+static const char *key_passed(pam_handle_t *pamh)
 {
 	const char *passed = pam_getenv(pamh, "SSH_AUTH_INFO_0");
 
-	return service_is(pamh, "sshd") && passed != NULL && strncmp(passed, "publickey ", strlen("publickey ")) == 0;
+	if (!service_is(pamh, "sshd") || passed == NULL || strncmp(passed, "publickey ", strlen("publickey ")) != 0)
+		return NULL;
+	return passed;
 }
 
 /* Display managers name a terminal too, so that alone does not show that text is drawn in a grid. */
@@ -150,7 +155,7 @@ int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const char **ar
 {
 	(void)flags;
 	if (checks_key(argc, argv))
-		return key_passed(pamh) ? PAM_SUCCESS : PAM_AUTH_ERR;
+		return key_passed(pamh) != NULL ? PAM_SUCCESS : PAM_AUTH_ERR;
 
 	const char *path = socket_path(pamh, argc, argv);
 	const char *user = NULL;
@@ -160,7 +165,8 @@ int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const char **ar
 		return PAM_SERVICE_ERR;
 	if (pam_get_user(pamh, &user, NULL) != PAM_SUCCESS || user == NULL || *user == '\0')
 		return refuse(pamh, "no user name");
-	if (!wire_begin(&frame, getuid(), item(pamh, PAM_SERVICE), user, item(pamh, PAM_RHOST), item(pamh, PAM_TTY)))
+	if (!wire_begin(&frame, getuid(), item(pamh, PAM_SERVICE), user, item(pamh, PAM_RHOST), item(pamh, PAM_TTY),
+			key_passed(pamh)))
 		return refuse(pamh, "the name of the service, user, remote host or terminal is too long");
 
 	int64_t deadline = agent_deadline();

@@ -12,7 +12,7 @@ static void put_header(struct wire_frame *frame, enum wire_type type, size_t bod
 }
 
 bool wire_begin(struct wire_frame *frame, uint32_t caller_uid, const char *service, const char *user,
-		const char *remote_host, const char *tty)
+		const char *remote_host, const char *tty, const char *auth_info)
 {
 	const char *fields[] = {service, user, remote_host, tty};
 	uint8_t *body = frame->bytes + WIRE_HEADER;
@@ -29,6 +29,10 @@ bool wire_begin(struct wire_frame *frame, uint32_t caller_uid, const char *servi
 		body[size++] = (uint8_t)length;
 		memcpy(body + size, field, length);
 		size += length;
+	}
+	if (auth_info != NULL && strlen(auth_info) <= WIRE_MAX_AUTH_INFO) {
+		memcpy(body + size, auth_info, strlen(auth_info));
+		size += strlen(auth_info);
 	}
 	put_header(frame, WIRE_BEGIN, size);
 	return true;

@@ -11,7 +11,8 @@ enum {
 	WIRE_HEADER = 4,
 	WIRE_MAX_FIELD = 255,
 	WIRE_MAX_TEXT = 511, /* with its NUL, PAM_MAX_MSG_SIZE and PAM_MAX_RESP_SIZE */
-	WIRE_MAX_BODY = 4 + 4 * (1 + WIRE_MAX_FIELD),
+	WIRE_MAX_AUTH_INFO = 8192,
+	WIRE_MAX_BODY = 4 + 4 * (1 + WIRE_MAX_FIELD) + WIRE_MAX_AUTH_INFO,
 	WIRE_MAX_SIDE = 57, /* of a QR code, in modules: version 10 */
 	WIRE_MARGIN = 2,
 	WIRE_MAX_WIDTH = WIRE_MAX_SIDE + 2 * WIRE_MARGIN,
@@ -39,9 +40,12 @@ struct wire_frame {
 	uint8_t bytes[WIRE_HEADER + WIRE_MAX_BODY];
 };
 
-/* Each fills frame, or returns false when a string is too long. A NULL field is empty. */
+/*
+ * Each fills frame, or returns false when a string is too long. A NULL field is empty. An auth_info
+ * that is too long is left out, which costs a prompt and not the login.
+ */
 bool wire_begin(struct wire_frame *frame, uint32_t caller_uid, const char *service, const char *user,
-		const char *remote_host, const char *tty);
+		const char *remote_host, const char *tty, const char *auth_info);
 bool wire_answer(struct wire_frame *frame, const char *text);
 
 /* Returns the size of the reply that starts with header, or 0 when no reply starts that way. */

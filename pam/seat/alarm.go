@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/pam/client"
 )
 
 // memory outlasts the agent, for when the server is down.
@@ -22,10 +23,14 @@ type memory struct {
 	// Alarmed are the accounts whose unlock needs a fallback factor.
 	Alarmed        map[string]bool `json:"alarmed"`
 	UnlockServices []string        `json:"unlock_services"`
+	// Visited are the uids that have had a remote session since their last fallback factor at a seat.
+	Visited []uint32 `json:"visited"`
+	// damaged says that an alarm may have been forgotten.
+	damaged bool
 }
 
 func (w *Watcher) memoryFile() string {
-	return filepath.Join(string(w.Root), "var/lib/tacit-host/desktops.json")
+	return filepath.Join(string(w.Root), client.StateDir, "desktops.json")
 }
 
 // recall knows of no unlock service if the file is unreadable, and so fails closed.
@@ -35,7 +40,7 @@ func (w *Watcher) recall() {
 		err = json.Unmarshal(text, &w.memory)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.memory = memory{}
+		w.memory = memory{damaged: true}
 		w.Log.Error("the agent's state cannot be read", "err", err)
 	}
 }
@@ -50,7 +55,27 @@ func (w *Watcher) remember(account string, alarmed bool, unlockServices []string
 	if latched[account] = true; !alarmed {
 		delete(latched, account)
 	}
-	w.memory = memory{Alarmed: latched, UnlockServices: unlockServices}
+	w.memory = memory{Alarmed: latched, UnlockServices: unlockServices, Visited: w.memory.Visited}
+	w.save()
+}
+
+// setVisited needs the lock.
+func (w *Watcher) setVisited(uid uint32, visited bool) {
+	if slices.Contains(w.memory.Visited, uid) == visited {
+		return
+	}
+	if visited {
+		w.memory.Visited = append(w.memory.Visited, uid)
+	} else {
+		w.memory.Visited = slices.DeleteFunc(w.memory.Visited, func(other uint32) bool { return other == uid })
+	}
+	w.save()
+}
+
+func (w *Watcher) save() {
+	if w.memory.damaged { // The next start must not take what is left for the whole.
+		return
+	}
 	text, err := json.Marshal(w.memory)
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(w.memoryFile()), 0o700), renameio.WriteFile(w.memoryFile(), text, 0o600)); err != nil {
 		w.Log.Error("the agent's state cannot be saved", "err", err)

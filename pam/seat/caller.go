@@ -15,7 +15,8 @@ const locatePatience = 500 * time.Millisecond
 
 // withCaller calls use, under the lock, with the open desk that a process is at, or nil.
 // Tainted says that it is a user service, which a remote session might have started.
-func (w *Watcher) withCaller(ctx context.Context, pid uint32, use func(d *desk, tainted bool, process logind.Process)) {
+// Process is nil if logind did not say where it is.
+func (w *Watcher) withCaller(ctx context.Context, pid uint32, use func(d *desk, tainted bool, process *logind.Process)) {
 	ctx, cancel := context.WithTimeout(ctx, locatePatience)
 	defer cancel()
 	w.mu.Lock()
@@ -30,36 +31,53 @@ func (w *Watcher) withCaller(ctx context.Context, pid uint32, use func(d *desk, 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if monitor == nil || err != nil || w.catchUp(ctx) != nil {
-		use(nil, false, process)
+		use(nil, false, nil)
 		return
 	}
 	for _, d := range w.desks {
 		// GNOME's terminal and tmux run as user services, in no session.
 		isService := process.Owned && process.UID == d.UID && !w.distant[d.UID]
 		if d.Open() && (d.Path == process.Session || isService) {
-			use(d, isService && !w.clean[d.UID], process)
+			use(d, isService && !w.clean[d.UID], &process)
 			return
 		}
 	}
-	use(nil, false, process)
+	use(nil, false, &process)
 }
 
-// Locate adds to a PAM request what is known of its caller's seat.
-func (w *Watcher) Locate(ctx context.Context, pid uint32, request *api.Begin) {
-	w.withCaller(ctx, pid, func(at *desk, tainted bool, process logind.Process) {
+// Locate adds to a PAM request what is known of its caller's seat, and reports
+// whether it is known to come from a person at this machine.
+func (w *Watcher) Locate(ctx context.Context, pid uint32, request *api.Begin) (atMachine bool) {
+	w.withCaller(ctx, pid, func(at *desk, tainted bool, process *logind.Process) {
+		if process == nil {
+			process = &logind.Process{}
+		} else if request.CallerUID == 0 {
+			atMachine = w.servesSeat(*process)
+		}
 		for _, d := range w.desks {
 			if request.Unprivileged && d.UID == request.CallerUID && d.Open() { // A locker that tells logind nothing has locked it all the same.
 				d.interrupt()
 				w.nudge()
 			}
-			if d.Account == request.User && d.Graphical() && !d.Open() && w.reaches(process, d.Seat) && w.monitor.Alive(ctx, d.Session) {
+			if d.Account == request.User && d.Graphical() && !d.Open() && w.reaches(*process, d.Seat) && w.monitor.Alive(ctx, d.Session) {
 				request.Locked = w.describe(d)
 			}
 		}
 		if at != nil && at.UID == request.CallerUID {
 			request.Seat, request.Tainted = w.describe(at), tainted
+			atMachine = at.Path == process.Session || !slices.Contains(w.memory.Visited, at.UID)
 		}
 	})
+	return atMachine
+}
+
+// servesSeat reports whether a process of root's can only be asking for a person at this machine,
+// as login and display managers do. A system service could also act for a remote session.
+func (w *Watcher) servesSeat(process logind.Process) bool {
+	if process.Session == "" {
+		return !process.Owned && len(w.distant) == 0
+	}
+	return slices.ContainsFunc(w.sessions, func(s logind.Session) bool { return s.Path == process.Session && s.Seat != "" && !s.Remote })
 }
 
 // reaches reports whether a process is known to work for a seat, or there is no other.
@@ -82,6 +100,13 @@ func (w *Watcher) UnlocksUnasked(request api.Begin) bool {
 	return request.IsUnlock(w.memory.UnlockServices) && !w.memory.Alarmed[request.User]
 }
 
+// Alarmed reports whether the account of a request, or of its caller's seat, has an alarm that no fallback factor has cleared.
+func (w *Watcher) Alarmed(request api.Begin) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.memory.damaged || w.memory.Alarmed[request.User] || request.Seat != nil && w.memory.Alarmed[request.Seat.Account]
+}
+
 // Vouched notes that a fallback factor has passed at a seat.
 func (w *Watcher) Vouched(seat desktop.Seat) {
 	w.mu.Lock()
@@ -90,6 +115,7 @@ func (w *Watcher) Vouched(seat desktop.Seat) {
 	for _, d := range w.desks {
 		if d.stint == seat.Stint && !w.distant[d.UID] {
 			w.clean[d.UID] = true
+			w.setVisited(d.UID, false)
 		}
 	}
 }
@@ -111,7 +137,7 @@ type Standing struct {
 // Command carries out an account's action, if there is one, for the process that asks.
 func (w *Watcher) Command(ctx context.Context, pid uint32, account string, action *desktop.Action) (s Standing, err error) {
 	call := api.DesktopCall{Seat: desktop.Seat{Account: account}, Action: action}
-	w.withCaller(ctx, pid, func(d *desk, tainted bool, _ logind.Process) {
+	w.withCaller(ctx, pid, func(d *desk, tainted bool, _ *logind.Process) {
 		if w.trouble != nil {
 			s.Logind = w.trouble.Error()
 		}

@@ -204,6 +204,9 @@ func (w *Watcher) catchUp(ctx context.Context) error {
 	}
 	if w.sessions, w.distant = news.Sessions, map[uint32]bool{}; news.Missed {
 		clear(w.clean)
+		for _, d := range w.desks {
+			w.setVisited(d.UID, true)
+		}
 	}
 	for path, d := range w.desks {
 		if !slices.ContainsFunc(news.Sessions, func(s logind.Session) bool { return s.Path == path }) {
@@ -216,6 +219,7 @@ func (w *Watcher) catchUp(ctx context.Context) error {
 		switch {
 		case s.Distant():
 			w.distant[s.UID], w.clean[s.UID] = true, false
+			w.setVisited(s.UID, true)
 		case !s.Local():
 		case d == nil:
 			w.desks[s.Path] = &desk{Session: s, stint: store.NewToken(), feeds: map[string]*feed{}}

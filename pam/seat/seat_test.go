@@ -197,6 +197,37 @@ func TestAUserServiceCountsUntilARemoteSessionAndAgainAfterAFallbackFactor(t *te
 	want("from another user's service", false, false)
 }
 
+func TestARequestIsFromAPersonAtTheMachineOnlyIfNoRemoteSessionCanHaveMadeIt(t *testing.T) {
+	h := newHost(t)
+	want := func(when, session string, owner *uint32, uid uint32, want bool) {
+		t.Helper()
+		if h.CallFrom(session, owner); h.Locate(t.Context(), 1, &api.Begin{User: "ann", CallerUID: uid}) != want {
+			t.Errorf("%s: want %t", when, want)
+		}
+	}
+	want("her session", "c1", nil, annsUID, true)
+	want("her terminal, a user service", "", &annsUID, annsUID, true)
+	want("login, a system service", "", nil, 0, true)
+	want("her cron job", "", nil, annsUID, false)
+	want("root within her services", "", &annsUID, 0, false)
+
+	h.Open("ssh", "ann", annsUID, "")
+	want("her ssh session", "ssh", nil, annsUID, false)
+	want("root within it", "ssh", nil, 0, false)
+	want("a system service beside it", "", nil, 0, false)
+	want("her session beside it", "c1", nil, annsUID, true)
+	h.End("ssh")
+	h.stop()
+	h.start()
+	h.awaitReading(1)
+	want("a user service after it, and after a restart", "", &annsUID, annsUID, false)
+	h.Vouched(*h.sudo().Seat)
+	want("a user service after a fallback factor", "", &annsUID, annsUID, true)
+	h.Stop()
+	h.await("logind's going to be noticed", func() bool { return h.sudo().Seat == nil })
+	want("without logind", "", nil, 0, false)
+}
+
 func TestALockASuspendOrASwitchEndsTheStint(t *testing.T) {
 	h := newHost(t)
 	for name, interrupt := range map[string]func(){
@@ -276,11 +307,23 @@ func TestAnAlarmLocksClearsSudoAndStaysLatchedOnTheHost(t *testing.T) {
 	h.with(func() { h.down = true })
 	h.start()
 	h.await("the seat", func() bool { return h.sudo().Seat != nil })
-	if h.UnlocksUnasked(unlock) {
+	if h.UnlocksUnasked(unlock) || !h.Alarmed(h.sudo()) {
 		t.Fatal("a restart cleared the alarm")
 	}
-	if h.Vouched(*h.sudo().Seat); !h.UnlocksUnasked(unlock) {
+	if h.Vouched(*h.sudo().Seat); !h.UnlocksUnasked(unlock) || h.Alarmed(h.sudo()) {
 		t.Fatal("a fallback factor did not clear it")
+	}
+}
+
+func TestAnAlarmWhoseReplyWasLostInAnOutageLocksAfterIt(t *testing.T) {
+	h := newHost(t)
+	h.with(func() { h.down, h.order.Alarmed = true, true })
+	before := h.sudo().Seat.Stint
+	h.nudge(h.mouse)
+	h.await("a new stint", func() bool { return h.sudo().Seat.Stint != before })
+	h.with(func() { h.down = false })
+	if _, err := h.Command(t.Context(), 1, "ann", nil); err != nil || h.Locks() != 1 {
+		t.Fatalf("%d locks, and %v", h.Locks(), err)
 	}
 }
 

@@ -65,6 +65,13 @@ func (d *desk) status() desktop.Status {
 
 // move sends half a minute of activity, with one gesture for each ratio.
 func (d *desk) move(device desktop.Device, ratios ...float64) (reply api.Desktop) {
+	evidence := d.evidence(d.seat, device, ratios...)
+	d.Wait(30 * time.Second)
+	d.call(api.EvidencePath, evidence, &reply)
+	return reply
+}
+
+func (d *desk) evidence(seat desktop.Seat, device desktop.Device, ratios ...float64) api.Evidence {
 	var events sdk.Events
 	for range 6 {
 		d.clockMs += 5000
@@ -75,9 +82,7 @@ func (d *desk) move(device desktop.Device, ratios ...float64) (reply api.Desktop
 	}
 	encoded, err := events.MarshalBinary()
 	d.Check(err)
-	d.Wait(30 * time.Second)
-	d.call(api.EvidencePath, api.Evidence{Seat: d.seat, Device: device, Events: encoded}, &reply)
-	return reply
+	return api.Evidence{Seat: seat, Device: device, Events: encoded}
 }
 
 func (d *desk) ask(service string, change func(*api.Begin)) api.Reply {

@@ -1,21 +1,16 @@
 package server
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/tacit-auth/tacit/core/fleet"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/pam/api"
 	"github.com/tacit-auth/tacit/web"
 )
-
-// seenEvery keeps a host's calls from each costing a write.
-const seenEvery = 10 * time.Minute
 
 // Fleet serves joined hosts, and those that come to join, on every path under /v1/.
 // It knows each by its credential, and limits the rate of each. The caller must
@@ -47,16 +42,6 @@ func (s *Server) authenticate(r *http.Request, limits *limits) (*caller, error) 
 	}
 	limits.know(id)
 	return s.callerAt(host), nil
-}
-
-// see notes that a host is alive. That may fail, as on a full disk, and its check-in still be answered.
-func (c *caller) see(ctx context.Context) {
-	if c.Challenges.Store.Now().Sub(c.host.SeenAt) < seenEvery {
-		return
-	}
-	if err := c.Challenges.Store.Write(ctx, func(tx *store.Tx) error { return tx.SeeHost(c.host.Name) }); err != nil && ctx.Err() == nil {
-		c.Challenges.Log.Warn("a host's check-in was not noted", "host", c.host.Name, "error", err)
-	}
 }
 
 func (s *Server) join(r *http.Request, limits *limits) (joined api.Joined, err error) {

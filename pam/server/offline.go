@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -17,45 +16,6 @@ import (
 const reported store.Kind[struct{}] = "offline use"
 
 const reportedLife = 365 * 24 * time.Hour
-
-// checkIn tells a host who it is, and what it may do while it cannot reach the server.
-func (c *caller) checkIn(ctx context.Context, call api.CheckIn) (m api.Membership, err error) {
-	if len(call.Accounts) > api.MaxAccounts {
-		return m, refusal.New("a check-in names %d accounts at most", api.MaxAccounts)
-	}
-	m = api.Membership{Host: c.host.Name, Groups: c.host.Groups}
-	if c.host.Status == store.HostJoined {
-		c.see(ctx)
-		offline := c.Config.OfflineFor(c.host.Groups)
-		m.Offline = api.Allowance{Services: offline.Services, For: offline.For.Duration}
-	}
-	if len(call.Accounts) == 0 {
-		return m, nil
-	}
-	err = c.Challenges.Store.Read(ctx, func(tx *store.Tx) error {
-		for _, account := range call.Accounts {
-			if ready, err := c.ready(tx, account); err != nil {
-				return err
-			} else if ready {
-				m.Ready = append(m.Ready, account)
-			}
-		}
-		return nil
-	})
-	return m, err
-}
-
-// ready reports whether an account could pass a prompt here, and has no alarm to clear.
-func (c *caller) ready(tx *store.Tx, account string) (bool, error) {
-	v, err := c.desktops.Visit(tx, desktop.Seat{Account: account})
-	if errors.Is(err, desktop.ErrAmbiguous) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	factors, err := tx.Factors(v.User.ID)
-	return factors.Any() && !v.User.Suspended && !v.Alarmed(), err
-}
 
 // report audits, once each, what a host let in while it could not reach the server.
 func (c *caller) report(tx *store.Tx, uses []api.OfflineUse) (none struct{}, err error) {

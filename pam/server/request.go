@@ -135,7 +135,7 @@ func (c *caller) begin(tx *store.Tx, b api.Begin) (api.Reply, error) {
 	if err != nil {
 		return api.Reply{}, err
 	}
-	record := audit.Record{User: r.user.Name, Policy: r.rule.Name, Request: c.logged(b.Service, b.User, b.CallerUID, cmp.Or(b.RemoteHost, b.TTY))}
+	record := audit.Record{User: r.user.Name, Policy: r.rule.Name, Request: c.logged(b.Service, b.User, b.CallerUID, cmp.Or(b.Login.Origin, b.RemoteHost, b.TTY))}
 	switch {
 	case r.rule.Mode == policy.Observe:
 		record.Would = d.event

@@ -13,7 +13,6 @@ import (
 	"github.com/tacit-auth/tacit/core/account"
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/config"
-	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/core/enginetest"
 	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/policy"
@@ -25,17 +24,40 @@ import (
 type agent struct {
 	*enginetest.Engine
 	host, configText string
+	// credential, if set, makes it a joined host's.
+	credential string
+}
+
+func (a agent) server() *server.Server {
+	c, err := config.Parse("tacit.toml", []byte(a.configText))
+	a.Check(err)
+	c.Issuer, c.Host, c.Policy = "https://tacit.example", a.host, append(c.Policy, a.Policy...)
+	return server.New(c, a.Challenges)
+}
+
+func (a agent) send(to http.Handler, path string, call any) *httptest.ResponseRecorder {
+	body, err := json.Marshal(call)
+	a.Check(err)
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body))
+	r.Header.Set("Authorization", "Bearer "+a.credential)
+	to.ServeHTTP(w, r)
+	return w
+}
+
+// try gives each call a server of its own, as if it had reached another replica.
+func (a agent) try(path string, call any) *httptest.ResponseRecorder {
+	if a.credential != "" {
+		return a.send(a.server().Fleet(), path, call)
+	}
+	return a.send(a.server().Handler(), path, call)
 }
 
 func (a agent) call(path string, call, reply any) {
-	c, err := config.Parse("tacit.toml", []byte(a.configText))
-	a.Check(err)
-	body, err := json.Marshal(call)
-	a.Check(err)
-	w := httptest.NewRecorder()
-	desktops := &desktop.Desktops{Store: a.Store, Profiles: a.Challenges.Profiles, Config: c.Desktop, Policy: append(c.Policy, a.Policy...), Host: a.host}
-	(&server.Server{Challenges: a.Challenges, Issuer: "https://tacit.example", Desktops: desktops}).Handler().
-		ServeHTTP(w, httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body)))
+	a.T.Helper()
+	w := a.try(path, call)
+	if w.Code != http.StatusOK {
+		a.T.Fatalf("%s: status %d: %s", path, w.Code, w.Body)
+	}
 	a.Check(json.Unmarshal(w.Body.Bytes(), reply))
 }
 

@@ -1,8 +1,8 @@
 /*
  * Runs pam/module/wire.c for the tests, which build it with ASan and UBSan. It reads inputs, each
- * after its two-byte length, and for each writes four results in the same form: the input parsed
- * as a reply (type, then prompt) without and with drawing, encoded as an answer, and encoded as all
- * four fields of a begin.
+ * after its two-byte length, and for each writes five results in the same form: the input parsed
+ * as a reply (type, then prompt) without and with drawing, encoded as an answer, encoded as all
+ * five strings of a begin, and encoded as the last of them, after the longest of the others.
  */
 #include "../module/wire.h"
 
@@ -19,6 +19,9 @@ static void put(const void *bytes, size_t size)
 
 int main(void)
 {
+	char longest[WIRE_MAX_FIELD + 1] = {0};
+
+	memset(longest, 'x', WIRE_MAX_FIELD);
 	for (uint8_t length[2]; fread(length, 1, 2, stdin) == 2; fflush(stdout)) {
 		/* Each buffer has its exact size, so that one byte too many is caught. */
 		size_t size = (size_t)length[0] << 8 | length[1];
@@ -36,7 +39,8 @@ int main(void)
 			put(reply, strlen(reply));
 		}
 		put(frame.bytes, wire_answer(&frame, text) ? frame.size : 0);
-		put(frame.bytes, wire_begin(&frame, 0x01020304, text, text, text, text) ? frame.size : 0);
+		put(frame.bytes, wire_begin(&frame, 0x01020304, text, text, text, text, text) ? frame.size : 0);
+		put(frame.bytes, wire_begin(&frame, 0, longest, longest, longest, longest, text) ? frame.size : 0);
 		free(input);
 		free(reply);
 		free(text);

@@ -21,11 +21,12 @@ const MaxSide = 57
 
 // Limits, in bytes.
 const (
-	MaxField = 255 // each string of a Begin
-	MaxText  = 511 // a prompt or an answer
+	MaxField    = 255 // each string of a Begin
+	MaxText     = 511 // a prompt or an answer
+	MaxAuthInfo = 8192
 
 	headerSize = 4
-	maxBegin   = 4 + 4*(1+MaxField)
+	maxBegin   = 4 + 4*(1+MaxField) + MaxAuthInfo
 )
 
 const (
@@ -55,6 +56,8 @@ var ErrMalformed = errors.New("malformed frame")
 type Begin struct {
 	CallerUID                      uint32
 	Service, User, RemoteHost, TTY string
+	// AuthInfo is what sshd says of the methods that have passed, if the first was a key.
+	AuthInfo string
 }
 
 // ReadBegin reads the first frame of a connection. The error is [io.EOF] only
@@ -80,9 +83,10 @@ func ReadBegin(r io.Reader) (Begin, error) {
 		}
 		*field, rest = string(rest[1:end]), rest[end:]
 	}
-	if len(rest) > 0 {
-		return Begin{}, fmt.Errorf("%w: %d bytes after the last field", ErrMalformed, len(rest))
+	if len(rest) > MaxAuthInfo || bytes.IndexByte(rest, 0) >= 0 {
+		return Begin{}, fmt.Errorf("%w: what follows the last field is too long, or holds a NUL", ErrMalformed)
 	}
+	begin.AuthInfo = string(rest)
 	return begin, nil
 }
 

@@ -20,7 +20,7 @@ func encode(begin wire.Begin) string {
 	for _, field := range []string{begin.Service, begin.User, begin.RemoteHost, begin.TTY} {
 		body = append(append(body, byte(len(field))), field...)
 	}
-	return frame('B', string(body))
+	return frame('B', string(body)+begin.AuthInfo)
 }
 
 const sudoAlice = "\x01B\x00\x16\x00\x00\x03\xe8\x04sudo\x05alice\x00\x05pts/1"
@@ -40,7 +40,8 @@ func TestAMalformedBeginIsRefused(t *testing.T) {
 		"no uid":                 frame('B', "\x00\x00"),
 		"three fields":           frame('B', "\x00\x00\x00\x00\x01a\x01b\x00"),
 		"a field past the end":   frame('B', "\x00\x00\x00\x00\x01a\x01b\x00\x02c"),
-		"bytes after the fields": frame('B', sudoAlice[4:]+"x"),
+		"too much about the key": encode(wire.Begin{AuthInfo: strings.Repeat("x", wire.MaxAuthInfo+1)}),
+		"a NUL after the fields": frame('B', sudoAlice[4:]+"\x00"),
 		"a NUL in a name":        encode(wire.Begin{User: "root\x00x"}),
 	} {
 		if _, err := wire.ReadBegin(strings.NewReader(input)); !errors.Is(err, wire.ErrMalformed) {

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/core/refusal"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/pam/api"
+)
+
+// seenEvery keeps a host's calls from each costing a write.
+const seenEvery = 10 * time.Minute
+
+// checkIn tells a host how it stands, and what it may do while it cannot reach the server.
+func (c *caller) checkIn(ctx context.Context, call api.CheckIn) (m api.Membership, err error) {
+	if max(len(call.Accounts), len(call.Services)) > api.MaxAccounts {
+		return m, refusal.New("a check-in names %d accounts and services at most", api.MaxAccounts)
+	}
+	if c.host.Status == store.HostJoined {
+		c.see(ctx)
+	}
+	if len(call.Accounts) == 0 {
+		return c.membership(nil, call)
+	}
+	err = c.Challenges.Store.Read(ctx, func(tx *store.Tx) (err error) {
+		m, err = c.membership(tx, call)
+		return err
+	})
+	return m, err
+}
+
+// see notes that a host is alive. That may fail, as on a full disk, and its check-in still be answered.
+func (c *caller) see(ctx context.Context) {
+	if c.Challenges.Store.Now().Sub(c.host.SeenAt) < seenEvery {
+		return
+	}
+	if err := c.Challenges.Store.Write(ctx, func(tx *store.Tx) error { return tx.SeeHost(c.host.Name) }); err != nil && ctx.Err() == nil {
+		c.Challenges.Log.Warn("a host's check-in was not noted", "host", c.host.Name, "error", err)
+	}
+}
+
+// membership needs a transaction only for the call's accounts.
+func (c *caller) membership(tx *store.Tx, call api.CheckIn) (api.Membership, error) {
+	offline := c.Config.OfflineFor(c.host.Groups)
+	m := api.Membership{
+		Host: c.host.Name, Groups: c.host.Groups, Offline: api.Allowance{Services: offline.Services, For: offline.For.Duration},
+		Rules: map[string]api.Rule{}, UnlockServices: c.desktops.Config.UnlockServices,
+	}
+	for _, service := range call.Services {
+		rule := c.desktops.Rule(service, store.User{}, "", nil)
+		m.Rules[service] = api.Rule{Name: rule.Name, Mode: rule.Mode}
+	}
+	for _, account := range call.Accounts {
+		v, err := c.desktops.Visit(tx, desktop.Seat{Account: account})
+		if errors.Is(err, desktop.ErrAmbiguous) || err == nil && v.User.Suspended {
+			continue
+		} else if err != nil {
+			return m, err
+		}
+		factors, err := tx.Factors(v.User.ID)
+		if err != nil {
+			return m, err
+		}
+		if factors.Any() && !v.Alarmed() {
+			m.Ready = append(m.Ready, account)
+		}
+		if factors.TOTP || factors.RecoveryCodes > 0 {
+			m.Coded = append(m.Coded, account)
+		}
+	}
+	return m, nil
+}
