@@ -2,6 +2,7 @@
 
 DATA       ?= ../shared/data
 DEMO_FLAGS ?=
+SOAK_FLAGS ?=
 FUZZTIME   ?= 10s
 VERSION    ?= 0.1.0
 CFLAGS     ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
@@ -22,7 +23,7 @@ KEYSTROKE := plugins/examples/keystroke
 REFLEX    := plugins/examples/reflex
 
 .PHONY: build demo test lint bench fuzz accuracy model proto clean setup-build
-.PHONY: package install uninstall test-vm
+.PHONY: package install uninstall test-vm soak
 
 # Stamping the revision fails when the clone belongs to another user, as under root.
 # Tacit refuses a plugin that others can write to, as umask 002 would leave it.
@@ -89,6 +90,10 @@ uninstall:
 test-vm: package
 	@scripts/setup.sh vm
 	e2e/vm/run.sh $(DATA) dist/*.deb
+
+soak: build
+	@scripts/setup.sh postgresql
+	go test ./e2e/soak -count=1 -v -timeout 2h -full -data $(abspath $(DATA)) $(SOAK_FLAGS)
 
 bench: build
 	go test -p 1 -run '^$$' -bench . -benchmem ./...

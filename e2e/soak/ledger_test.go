@@ -1,0 +1,136 @@
+package soak
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"testing"
+
+	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/core/factor"
+	"github.com/tacit-auth/tacit/core/store"
+	"github.com/tacit-auth/tacit/pam/api"
+)
+
+// The things that must be seen to work.
+const (
+	pieceJudged  = "pieces judged"
+	codePassed   = "codes passed"
+	agentPassed  = "PAM logins passed"
+	enrolled     = "enrolments finished"
+	abuseRefused = "abuses refused"
+)
+
+// ledger holds all that the server has acknowledged.
+type ledger struct {
+	t  *testing.T
+	mu sync.Mutex
+
+	origins int
+	counts  map[string]int
+	// records are those that the audit log must hold, by origin or host.
+	records map[expected]int
+	// forbidden are the origins of requests that must never be granted, answered or not.
+	forbidden map[string]string
+	codes     map[spending]bool
+	// enrolments say, by user, whether a profile was acknowledged as well as a factor.
+	enrolments map[string]bool
+}
+
+type expected struct {
+	where string
+	event audit.Event
+}
+
+type spending struct {
+	*user
+	code string
+}
+
+func newLedger(t *testing.T) *ledger {
+	return &ledger{
+		t: t, counts: map[string]int{}, records: map[expected]int{}, forbidden: map[string]string{}, codes: map[spending]bool{}, enrolments: map[string]bool{},
+	}
+}
+
+func (l *ledger) with(change func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	change()
+}
+
+func (l *ledger) count(what string) { l.with(func() { l.counts[what]++ }) }
+
+func (l *ledger) snapshot() (counts map[string]int) {
+	l.with(func() { counts = maps.Clone(l.counts) })
+	return counts
+}
+
+func (l *ledger) newOrigin() (origin string) {
+	l.with(func() { l.origins, origin = l.origins+1, fmt.Sprint("origin", l.origins) })
+	return origin
+}
+
+var recordOf = map[api.Verdict]audit.Event{api.Prompt: audit.Asked, api.Allow: audit.Granted, api.Deny: audit.Denied}
+
+func (l *ledger) answered(origin string, verdict api.Verdict) {
+	event, known := recordOf[verdict]
+	if !known {
+		l.t.Errorf("%s got the verdict %q", origin, verdict)
+	}
+	l.with(func() { l.records[expected{origin, event}] = 1 })
+}
+
+func (l *ledger) locked(host string) { l.with(func() { l.records[expected{host, audit.Locked}]++ }) }
+
+func (l *ledger) forbid(origin, why string) { l.with(func() { l.forbidden[origin] = why }) }
+
+func (l *ledger) spent(u *user, code string) {
+	l.with(func() {
+		if l.codes[spending{u, code}] {
+			l.t.Errorf("a code of %s worked twice", u.Name)
+		}
+		l.codes[spending{u, code}] = true
+		l.counts[codePassed]++
+	})
+}
+
+// verify compares the store with the ledger, once the load has stopped.
+func (l *ledger) verify(s *site) {
+	found, locks := map[expected]int{}, 0
+	check(l.t, s.store.Read(l.t.Context(), func(tx *store.Tx) error {
+		return tx.EachAudit(store.AuditFilter{}, func(r audit.Record) error {
+			if r.Event == audit.Locked {
+				r.Request.Origin, locks = r.Request.Host, locks+1
+			}
+			found[expected{r.Request.Origin, r.Event}]++
+			return nil
+		})
+	}))
+	for record, n := range l.records {
+		if found[record] < n {
+			l.t.Errorf("the audit log lost %v", record)
+		}
+	}
+	for record, n := range found {
+		if why, forbidden := l.forbidden[record.where]; record.event == audit.Granted && (forbidden || n > 1) {
+			l.t.Errorf("%s was granted %d times; %s", record.where, n, why)
+		}
+	}
+	for spent := range l.codes {
+		var result factor.Result
+		s.change(func(tx *store.Tx) (err error) {
+			if err = tx.ClearFailures(spent.ID); err == nil { // A throttle would hide the answer.
+				result, err = factor.Check(tx, spent.ID, spent.code, factor.AfterFirstFactor)
+			}
+			return errors.Join(err, tx.ClearFailures(spent.ID))
+		})
+		if !result.Wrong {
+			l.t.Errorf("a spent %s of %s is not refused as wrong: %q", result.Kind, spent.Name, result.Refusal)
+		}
+	}
+	l.verifyEnrolments(s)
+	say("  checked: %d audit records, %d spent codes and %d enrolments; %d locks", len(l.records), len(l.codes), len(l.enrolments), locks)
+	clear(l.codes)
+}
