@@ -115,6 +115,9 @@ var replays = map[string]func(x, y float64) (float64, float64){
 	},
 	"turned into other directions": func(x, y float64) (float64, float64) { return y / 2, 500 - x/2 },
 	"scaled and rounded to pixels": func(x, y float64) (float64, float64) { return math.Round(x*0.93 + 5), math.Round(y*0.93 + 5) },
+	"turned, scaled and rounded to pixels": func(x, y float64) (float64, float64) {
+		return math.Round(0.85*x - 0.2*y + 60), math.Round(0.2*x + 0.85*y)
+	},
 }
 
 // replayed applies the engine's rule to a score's fingerprints.

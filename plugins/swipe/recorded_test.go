@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tacit-auth/tacit/core/evaluation"
@@ -84,11 +83,8 @@ func TestTheGuardsPassRealOwnersAndCatchTheirReplays(t *testing.T) {
 	if !((refused+withheld)/answers <= 0.005) {
 		t.Error("too many owners were taken for a script or a replay")
 	}
-	for name, n := range missed {
-		// Rounding wipes out the shape of a swipe with few points.
-		if n > 0.02*enrolled && !strings.Contains(name, "rounded") || n > 0.08*enrolled {
-			t.Errorf("too many recordings passed %s", name)
-		}
+	if len(missed) > 0 {
+		t.Error("replays passed as fresh")
 	}
 }
 

@@ -52,8 +52,9 @@ type model struct {
 func (m *model) templateLabel() string { return "swipe template " + m.version }
 func (m *model) stateLabel() string    { return "swipe state " + m.version }
 
-// layout changes with the meaning or the packing of templates and states.
-const layout = 2
+// revision goes up when a change to the code, with the same weights, alters
+// what a template, a state or a fingerprint means.
+const revision = 3
 
 func (s settings) load() (*model, error) {
 	if s.Runtime == "" {
@@ -91,7 +92,7 @@ func loadModel(folder fs.FS, backend string) (*model, error) {
 	}
 	digest := sha256.Sum256(slices.Concat(onnx, packed))
 	m := &model{
-		version: fmt.Sprintf("%s-%d-%x", backend, layout, digest[:6]),
+		version: fmt.Sprintf("%s-%d-%x", backend, revision, digest[:6]),
 		scale:   calibration.Scales[slices.Index(matcher.Backends, backend)],
 	}
 	if !m.scale.Fitted() {

@@ -8,24 +8,18 @@ import (
 	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
 )
 
-// The replay rule. Each swipe has three fingerprints or six, so one swipe that is
-// like an earlier one by chance does not break it.
+// The replay rule. Rounding to pixels can leave a replay a third of its fingerprints,
+// so the share is low. A swipe that is like an earlier one by chance shares a few.
 const (
-	ReplayHits  = 9
-	ReplayShare = 0.25
+	ReplayHits  = 8
+	ReplayShare = 0.06
 )
 
 const (
-	grids = 3
+	shapeGrids, timingGrids = 6, 3
 	// unevenGaps is how many different gaps between events a steady timer does not give.
-	unevenGaps  = 3
-	coarseCells = 10
+	unevenGaps = 3
 )
-
-// cells is how finely a shape is read, in cells to the chord, by the number of
-// points that it has between its ends. Coarse cells survive rounding to pixels;
-// with few points, only fine ones tell two swipes apart.
-var cells = [...]float64{1: 100_000, 2: 400, 3: 110, 4: 70, 5: 50, 6: 34}
 
 // point is a position in the frame of a swipe's chord, which runs from 0 to 1.
 // It is the same however the swipe is shifted, turned or scaled.
@@ -45,43 +39,63 @@ func shape(s stroke.Stroke) []point {
 	return points
 }
 
-// Fingerprints returns those of a swipe. Three come from its shape alone, so they
-// also survive mirroring, a new pace, and a new order of swipes. Rounding to pixels
-// can wipe out a short flick's shape, so three more join its timing, if that is
-// uneven enough to tell swipes apart, to a coarser shape.
+// Fingerprints returns those of a swipe. Some come from its shape alone, so they also
+// survive mirroring, a new pace, and a new order of swipes. If its timing is uneven
+// enough to tell swipes apart, others join that to a coarser shape, which rounding seldom spoils.
+//
+// The more points a swipe has, or the more different gaps, the coarser its cells can
+// be before fresh swipes share them. The sizes were chosen on the training subjects.
 func Fingerprints(s stroke.Stroke) []uint64 {
 	points := shape(s)
-	inner := min(len(points)-2, len(cells)-1)
+	inner := len(points) - 2
 	if inner < 1 {
 		return nil
 	}
-	fingerprints := onGrids(binary.AppendVarint(nil, int64(len(points))), points, inner, cells[inner])
+	shapes := grid{read: min(inner, 8), cells: 28 + 130/(float64(inner)-0.8), offsets: shapeGrids}
+	if inner <= 2 { // Such cells are finer than pixels, so more of them would only thin out a replay's hits.
+		shapes.offsets /= 2
+	}
+	if inner == 1 {
+		shapes.cells = 100_000
+	}
+	fingerprints := shapes.hash(binary.AppendVarint(nil, int64(inner)), points)
+
 	var timing []byte
 	gaps := map[int64]bool{}
 	for i, p := range s.Points[1:] {
 		gap := int64(math.Round(p.T - s.Points[i].T))
 		timing, gaps[gap] = binary.AppendVarint(timing, gap), true
 	}
-	if len(gaps) >= unevenGaps && inner >= 2 {
-		fingerprints = append(fingerprints, onGrids(timing, points, 2, coarseCells)...)
+	if len(gaps) < unevenGaps || inner < 2 {
+		return fingerprints
 	}
-	return fingerprints
+	return append(fingerprints, grid{read: 2, cells: max(8, 100/float64(len(gaps))), offsets: timingGrids}.hash(timing, points)...)
 }
 
-func onGrids(prefix []byte, points []point, inner int, cells float64) []uint64 {
-	fingerprints := make([]uint64, grids)
-	for grid := range fingerprints {
-		// A value on the edge of one grid's cell is well inside the others'.
-		offset := (float64(grid) + 0.37) / grids
-		data := append(append(make([]byte, 0, 64), byte(grid)), prefix...)
-		for i := range inner {
-			p := points[(i+1)*(len(points)-1)/(inner+1)]
-			data = binary.AppendVarint(data, int64(math.Floor(p.along*cells+offset)))
-			data = binary.AppendVarint(data, int64(math.Abs(p.across)*cells+offset))
+// grid says how to read a shape: at how many of its inner points, in how many cells
+// to the chord, and at how many offsets. What rounding pushes over a line at one
+// offset stays in its cell at another.
+type grid struct {
+	read, offsets int
+	cells         float64
+}
+
+// hash returns a fingerprint for each offset.
+func (g grid) hash(prefix []byte, points []point) []uint64 {
+	fingerprints := make([]uint64, g.offsets)
+	for i := range fingerprints {
+		data := append(append(make([]byte, 0, 64), byte(i)), prefix...)
+		offset := (float64(i) + 0.37) / float64(g.offsets)
+		for k := range g.read {
+			p := points[(k+1)*(len(points)-1)/(g.read+1)]
+			for _, x := range [...]float64{p.along, math.Abs(p.across)} {
+				data = binary.AppendVarint(data, int64(math.Floor(x*g.cells+offset)))
+				offset += math.Phi // so that the values near zero do not all meet a line at once
+			}
 		}
 		hash := fnv.New64a()
 		hash.Write(data)
-		fingerprints[grid] = hash.Sum64()
+		fingerprints[i] = hash.Sum64()
 	}
 	return fingerprints
 }

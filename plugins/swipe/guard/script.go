@@ -9,8 +9,8 @@ import (
 	"github.com/tacit-auth/tacit/plugins/swipe/stroke"
 )
 
-// Remembered is how many fingerprints a [Watch] keeps: more than a challenge has.
-const Remembered = 64 * grids
+// Remembered is how many fingerprints a [Watch] keeps: those of 40 swipes or more.
+const Remembered = 40 * (shapeGrids + timingGrids)
 
 // Watch looks for a script among the swipes of a stream. People make a
 // mechanical swipe now and then, so only their share tells.
