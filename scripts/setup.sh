@@ -53,6 +53,7 @@ missing_packages() {
 	npm | node-modules) has npm || echo nodejs npm ;;
 	apache) [[ -f /usr/lib/apache2/modules/mod_auth_openidc.so ]] || echo apache2-bin libapache2-mod-auth-openidc ;;
 	postgresql) has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql ;;
+	ansible) has ansible-playbook || echo ansible-core ;;
 	dbus) has dbus-daemon || echo dbus-daemon ;;
 	pam-programs) if has apt-get; then has ssh || echo openssh-client; fi ;;
 	vm)
@@ -157,7 +158,7 @@ if ((${#packages[@]})); then install_packages "${packages[@]}"; fi
 
 for need; do
 	case $need in
-	go | cc | git | npm | chromium | apache | postgresql | dbus | vm) ;;
+	go | cc | git | npm | chromium | apache | postgresql | ansible | dbus | vm) ;;
 	pam-programs) unpack_pam_programs ;;
 	pam-headers) unpack_pam_headers ;;
 	node-modules) install_node_modules ;;

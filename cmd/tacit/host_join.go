@@ -117,7 +117,7 @@ func (f *joinFlags) token(cmd *cobra.Command) (token string, err error) {
 }
 
 func promptIfTyped(prompt string) string {
-	if !term.IsTerminal(int(os.Stdin.Fd())) { //nolint:gosec // A descriptor fits an int.
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return ""
 	}
 	return prompt

@@ -1,12 +1,18 @@
 package fleet
 
 import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tacit-auth/tacit/core/audit"
+	"github.com/tacit-auth/tacit/pam/wire"
 )
 
 const (
@@ -125,6 +131,24 @@ func TestALaptopsOfflineUsesAreAuditedOnceThoughItsAgentIsKilled(t *testing.T) {
 		}
 		h.killAgent()
 		must(t, os.CopyFS(uses, os.DirFS(h.dir+"/uses")))
+	}
+}
+
+// A person can stop their own sudo, and so use up the time that the server would have had.
+func TestACallerThatStallsIsNotTakenForAnOutage(t *testing.T) {
+	h := newLaptop(t)
+	h.kill[0]()
+	body := fmt.Appendf(binary.BigEndian.AppendUint32(nil, uint32(os.Getuid())), "\x04sudo%c%s\x00\x00", len(h.account), h.account)
+	for stall, want := range map[time.Duration]wire.Verdict{0: wire.Ignore, time.Second: wire.Unavailable} {
+		conn, err := net.Dial("unix", h.socket)
+		must(t, err)
+		time.Sleep(stall)
+		_, _ = conn.Write(append([]byte{wire.Version, 'B', 0, byte(len(body))}, body...)) // A refusal may come first.
+		got := make([]byte, 2)
+		if _, err := io.ReadFull(conn, got); err != nil || wire.Verdict(got[1]) != want {
+			t.Errorf("after %s: got %q and %v", stall, got, err)
+		}
+		must(t, conn.Close())
 	}
 }
 

@@ -71,7 +71,7 @@ func TestTheDoctorNamesEachFaultAndItsFix(t *testing.T) {
 		{"gpasswd -d rescue tacit-break-glass", "gpasswd -a rescue tacit-break-glass", "note  no admin is in the group", true},
 		{"echo 'owner ALL=NOPASSWD: ALL' >/etc/sudoers.d/x", "rm /etc/sudoers.d/x", "note  /etc/sudoers.d/x has NOPASSWD", true},
 		{"tacit pam enable su --yes", "tacit pam disable su --yes", "codes that decide nothing", true},
-		{"printf '[[policy]]\nmode = \"observe\"\n' >>/etc/tacit/tacit.toml", "sed -i '$d' /etc/tacit/tacit.toml", "asks nothing of it", true},
+		{"printf '[[policy]]\nmode = \"observe\"\n' >>/etc/tacit/tacit.toml", "sed -i '$d' /etc/tacit/tacit.toml && sed -i '$d' /etc/tacit/tacit.toml", "asks nothing of it", true},
 	} {
 		run(t, true, c.fault)
 		run(t, c.advice, "tacit doctor", c.finding)

@@ -32,6 +32,7 @@ var (
 	// ErrRevoked means that the server does not know the host's credential.
 	ErrRevoked = errors.New("it does not know this host, which may have been revoked")
 
+	errBusy    = fmt.Errorf("%w, or is too busy", ErrUnreachable)
 	errTooMany = errors.New("it is turning calls away (status 429)")
 )
 
@@ -88,6 +89,9 @@ func (c *Client) post(ctx context.Context, path string, body []byte, secret bool
 		var sent atomic.Bool
 		traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }})
 		text, err := c.exchange(traced, path, body, secret)
+		if errors.Is(err, ErrUnreachable) && !errors.Is(err, errBusy) && sent.Load() {
+			c.Close() // The other connections may lead to the same replica.
+		}
 		again := errors.Is(err, ErrUnreachable) && (!sent.Load() || path == api.BeginPath) ||
 			errors.Is(err, errTooMany) && (path == api.BeginPath || path == api.AnswerPath)
 		if !again || try == len(rests) {
@@ -112,7 +116,6 @@ func (c *Client) exchange(ctx context.Context, path string, body []byte, secret 
 	}
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		c.Close() // The other connections lead to the same silence.
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	defer response.Body.Close()
@@ -125,7 +128,7 @@ func (c *Client) exchange(ctx context.Context, path string, body []byte, secret 
 	case http.StatusTooManyRequests:
 		return nil, errTooMany
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return nil, fmt.Errorf("%w, or is too busy (status %d)", ErrUnreachable, status)
+		return nil, fmt.Errorf("%w (status %d)", errBusy, status)
 	default:
 		var problem api.Problem
 		if secret || json.Unmarshal(text, &problem) != nil || problem.Error == "" {

@@ -135,7 +135,7 @@ func (c *Client) Join(ctx context.Context, dir, token string) (joined api.Joined
 		err = renameio.WriteFile(filepath.Join(dir, caFile), c.ca, 0o600)
 	}
 	if err == nil {
-		err = json.NewEncoder(draft).Encode(saved{Server: c.Name, OwnCA: c.ca != nil, Host: joined.Host, Credential: joined.Credential}) //nolint:gosec // The file is private.
+		err = json.NewEncoder(draft).Encode(saved{Server: c.Name, OwnCA: c.ca != nil, Host: joined.Host, Credential: joined.Credential})
 	}
 	if err == nil {
 		err = draft.CloseAtomicallyReplace()

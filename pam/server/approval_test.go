@@ -87,8 +87,8 @@ func TestOnlyAPromptThatPassesAtSSHDOpensAnApprovalAndItSaysSo(t *testing.T) {
 	prompt := web2.logIn("sshd", "owner", other)
 	want(t, web2.answer(prompt, "000000"), api.Prompt)
 	want(t, web2.logIn("sshd", "owner", other).Verdict, api.Prompt)
-	if r := web2.follow(prompt).Request; r.Key != other.Key || r.Origin != other.Origin || !strings.Contains(r.Covers, "web, for 10 min") {
-		t.Errorf("the page says %+v", r)
+	if r := web2.follow(prompt).Request; r.Key != other.Key || r.Origin != other.Origin || !strings.Contains(r.Covers, "web, for 10 min") || !strings.Contains(prompt.Prompt, "for 10 min") {
+		t.Errorf("the page says %+v, and the prompt %q", r, prompt.Prompt)
 	}
 }
 
@@ -98,6 +98,13 @@ func TestThePageNamesTheOriginThatIsApproved(t *testing.T) {
 	if r := web2.follow(prompt).Request; r.Origin != "192.0.2.66" {
 		t.Errorf("the page says %+v", r)
 	}
+}
+
+func TestAnApprovalThatHasEndedCanBeGivenAgain(t *testing.T) {
+	web2, owner := approved(t, covering)
+	web2.Wait(10 * time.Minute)
+	want(t, web2.answer(web2.logIn("sshd", "owner", laptopsKey), owner.Code()), api.Allow)
+	want(t, web2.logIn("sudo", "owner", laptopsKey).Verdict, api.Allow)
 }
 
 func TestAnApprovalEndsFor(t *testing.T) {

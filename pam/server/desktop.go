@@ -18,7 +18,20 @@ func (c *caller) evidence(ctx context.Context, e api.Evidence) (reply api.Deskto
 	return reply, err
 }
 
-func (c *caller) desktop(tx *store.Tx, call api.DesktopCall) (reply api.Desktop, err error) {
+// desktop only reads for the commonest call, which asks whether to watch a seat.
+func (c *caller) desktop(ctx context.Context, call api.DesktopCall) (reply api.Desktop, err error) {
+	in := c.Challenges.Store.Write
+	if call.Action == nil && call.Unheeded == "" {
+		in = c.Challenges.Store.Read
+	}
+	err = in(ctx, func(tx *store.Tx) (err error) {
+		reply, err = c.visit(tx, call)
+		return err
+	})
+	return reply, err
+}
+
+func (c *caller) visit(tx *store.Tx, call api.DesktopCall) (reply api.Desktop, err error) {
 	visit, err := c.desktops.Visit(tx, call.Seat)
 	if err == nil && call.Unheeded != "" {
 		err = visit.Unheeded(call.Unheeded)

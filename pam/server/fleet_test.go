@@ -120,7 +120,7 @@ func TestEveryCallNeedsACredentialThatIsNotRevoked(t *testing.T) {
 	a.link(owner, "owner@web1")
 	web1 := a.join("web1")
 	prompt := web1.begin("owner")
-	if strings.Contains(a.Dump(), fmt.Sprint([]byte(web1.credential))) {
+	if dump := a.Dump(); strings.Contains(dump, web1.credential) || strings.Contains(dump, fmt.Sprintf("%d", []byte(web1.credential))) {
 		t.Error("the store holds the credential")
 	}
 	a.revoke("web1")
@@ -156,6 +156,20 @@ func TestOneLinkToAGroupServesAllItsHostsAndNoOther(t *testing.T) {
 	if r := a.Audit(audit.Granted)[0]; r.Request.Host != "web1" || r.By != audit.ByFactor {
 		t.Errorf("logged %+v", r)
 	}
+}
+
+func TestSettingUpAtTheServersTerminalFindsAUserThroughItsGroups(t *testing.T) {
+	a, owner := setUp(t)
+	a.configText = "[fleet]\ngroups = ['web']"
+	a.link(owner, "me@group:web")
+	a.begin("me")
+	a.Write(func(tx *store.Tx) error {
+		has, err := account.HasFactor(tx, store.UnixAccount{Name: "me", Host: a.host})
+		if !has {
+			t.Error("it would add a second user for the account")
+		}
+		return err
+	})
 }
 
 func TestAnAmbiguousLinkFailsClosedEvenForAnExemptAccount(t *testing.T) {

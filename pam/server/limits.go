@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"net/http"
 	"sync"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -42,6 +43,8 @@ func (l *limits) admit(id credentialID, r *http.Request) bool {
 		return l.addresses.For(r).Tokens() >= 1
 	case r.URL.Path == api.EvidencePath:
 		return host.(*hostLimits).evidence.Allow()
+	case r.URL.Path == api.OfflinePath: // A report can add many records, and can wait.
+		return host.(*hostLimits).evidence.AllowN(time.Now(), evidenceRate)
 	}
 	return host.(*hostLimits).others.Allow()
 }

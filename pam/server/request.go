@@ -170,7 +170,11 @@ func (c *caller) prompt(tx *store.Tx, r request, logged audit.Request) (reply ap
 	if r.unlock { // A locker has room for one line, and no browser.
 		reply.Prompt = "Tacit one-time code: "
 	} else {
-		reply.Prompt = "Tacit: open this link, and type the code that it ends with.\n  " + link + "\nOr type a one-time code.\nCode: "
+		reply.Prompt = "Tacit: open this link, and type the code that it ends with.\n  " + link + "\nOr type a one-time code.\n"
+		if scope := t.State.Scope; scope != nil {
+			reply.Prompt += fmt.Sprintf("It covers this key and address across the host's group for %d min.\n", scope.Minutes)
+		}
+		reply.Prompt += "Code: "
 		if c.Challenges.Phones {
 			reply.Link = link
 		}
