@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"log/slog"
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
@@ -12,37 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tacit-auth/tacit/core/calibration"
-	"github.com/tacit-auth/tacit/core/config"
 	"github.com/tacit-auth/tacit/core/evaluation"
 	"github.com/tacit-auth/tacit/core/fusion"
-	"github.com/tacit-auth/tacit/core/supervisor"
 )
-
-// pluginFlags choose plugins as for tacit eval, or else take those of the configuration.
-type pluginFlags struct {
-	plugins, settings []string
-}
-
-func (f *pluginFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.plugins, "plugin", nil, "the `NAME` of a plugin beside tacit, or the path of one; may be repeated; by default, those configured")
-	cmd.Flags().StringArrayVar(&f.settings, "set", nil, "give a --plugin a setting, as `plugin.key=value`; may be repeated")
-}
-
-// specs have no tuning.
-func (f *pluginFlags) specs() ([]supervisor.Spec, error) {
-	if f.plugins != nil || f.settings != nil {
-		return evalSpecs(f.plugins, f.settings)
-	}
-	c, err := config.Load(configFile)
-	if err != nil {
-		return nil, fmt.Errorf("%w\nhint: or name the plugins with --plugin", err)
-	}
-	specs := c.PluginSpecs()
-	for i := range specs {
-		specs[i].Tuning = nil
-	}
-	return specs, nil
-}
 
 func init() {
 	var f pluginFlags
@@ -63,11 +34,8 @@ copy the keys into the plugins' tables in tacit.toml.`,
 			if err != nil {
 				return err
 			}
-			progress := newEvalProgress(cmd.ErrOrStderr())
-			result, err := evaluation.Run(cmd.Context(), protocol, evaluation.Options{
-				Plugins: specs, Progress: progress.step, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
-			})
-			if progress.clear(); err != nil {
+			result, err := evaluate(cmd, protocol, evaluation.Options{Plugins: specs})
+			if err != nil {
 				return err
 			}
 			fitted, err := calibration.Fit(result.Trials)

@@ -49,7 +49,7 @@ A protocol is a CSV file with the columns role,profile,file,from_ms,to_ms,label.
 }
 
 func (f *evalFlags) run(cmd *cobra.Command, path string) error {
-	specs, err := evalSpecs(f.plugins, f.settings)
+	specs, err := namedPlugins(f.plugins, f.settings)
 	if err != nil {
 		return err
 	}
@@ -61,15 +61,7 @@ func (f *evalFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	stderr := cmd.ErrOrStderr()
-	progress := newEvalProgress(stderr)
-	result, err := evaluation.Run(cmd.Context(), protocol, evaluation.Options{
-		Plugins: specs, Challenge: f.challenge, Continuous: f.continuous, Progress: progress.step, Log: slog.New(slog.NewTextHandler(stderr, nil)),
-	})
-	progress.clear()
-	if cmd.Context().Err() != nil {
-		return errors.New("interrupted; nothing was written")
-	}
+	result, err := evaluate(cmd, protocol, evaluation.Options{Plugins: specs, Challenge: f.challenge, Continuous: f.continuous})
 	if err != nil {
 		return err
 	}
@@ -85,13 +77,25 @@ func (f *evalFlags) run(cmd *cobra.Command, path string) error {
 	}
 	errs = append(errs, f.print(cmd.OutOrStdout(), summary))
 	for _, warning := range summary.Warnings {
-		fmt.Fprintln(stderr, "warning:", warning)
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 	}
 	if summary.Failed > 0 {
 		errs = append(errs, fmt.Errorf("a plugin failed on %d of %d test rows, so the figures do not describe it\nhint: the warning above has the first failure",
 			summary.Failed, summary.Rows))
 	}
 	return errors.Join(errs...)
+}
+
+// evaluate is [evaluation.Run], with its progress and log on standard error.
+func evaluate(cmd *cobra.Command, protocol *evaluation.Protocol, options evaluation.Options) (*evaluation.Result, error) {
+	progress := newEvalProgress(cmd.ErrOrStderr())
+	defer progress.clear()
+	options.Progress, options.Log = progress.step, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	result, err := evaluation.Run(cmd.Context(), protocol, options)
+	if cmd.Context().Err() != nil {
+		return nil, errors.New("interrupted; nothing was written")
+	}
+	return result, err
 }
 
 // outputs returns nil for a file that was not asked for.

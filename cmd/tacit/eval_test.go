@@ -24,7 +24,7 @@ func TestEvalScripts(t *testing.T) {
 }
 
 func TestEvalSettingsAreTOMLValuesOrElseStrings(t *testing.T) {
-	specs, err := evalSpecs([]string{"mouse", "./tacit-plugin-keys.py"}, []string{
+	specs, err := namedPlugins([]string{"mouse", "./tacit-plugin-keys.py"}, []string{
 		"mouse.method=hinbarji", "mouse.n=3", `mouse.quoted="3"`, "mouse.net.rate=0.5", "mouse.net.on=true", "keys.a=b=c,d", "keys.e=1\nf=2",
 	})
 	if err != nil {

@@ -5,24 +5,11 @@ import "fmt"
 // Gain is by how much the EER of after is below that of before. They are the same
 // trials, scored in two ways, so each resample of the subjects serves both.
 func Gain(before, after []Trial) Estimate {
-	var labelled []Trial
-	for _, trial := range before {
-		if trial.Label != "" {
-			labelled = append(labelled, trial)
-		}
-	}
-	b := newBootstrap(labelled)
-	var rankings [2][]ranked
-	for i, trials := range [][]Trial{before, after} {
-		for _, trial := range trials {
-			if trial.Label != "" {
-				rankings[i] = append(rankings[i], rank(trial.Ratio, b.subjects[trial.Profile], trial.Label == Genuine))
-			}
-		}
-		sortRanking(rankings[i])
-	}
+	before, after = filter(before, Trial.labelled), filter(after, Trial.labelled)
+	b := newBootstrap(before)
+	from, to := b.ranking(before), b.ranking(after)
 	return b.estimate(func(weights []float64) float64 {
-		return eer(curve(rankings[0], weights)) - eer(curve(rankings[1], weights))
+		return eer(curve(from, weights)) - eer(curve(to, weights))
 	})
 }
 

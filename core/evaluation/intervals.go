@@ -52,12 +52,17 @@ func (e Estimate) Percent() string {
 	return fmt.Sprintf("%s%% (%s–%s)", percent(e.Value), percent(e.Interval.Low), percent(e.Interval.High))
 }
 
-// Decimal formats any other figure, such as "0.970 (0.951–0.984)".
-func (e Estimate) Decimal() string {
+// Decimal formats a figure near 1, such as "0.970 (0.951–0.984)".
+func (e Estimate) Decimal() string { return e.format(3) }
+
+// Tenths formats a count in a time, such as "0.7 (0.0–4.1)".
+func (e Estimate) Tenths() string { return e.format(1) }
+
+func (e Estimate) format(places int) string {
 	if e.Interval == nil {
-		return fmt.Sprintf("%.3f", e.Value)
+		return fmt.Sprintf("%.*f", places, e.Value)
 	}
-	return fmt.Sprintf("%.3f (%.3f–%.3f)", e.Value, e.Interval.Low, e.Interval.High)
+	return fmt.Sprintf("%.*f (%.*f–%.*f)", places, e.Value, places, e.Interval.Low, places, e.Interval.High)
 }
 
 // bootstrap resamples subjects, since one person's trials are not independent.
@@ -75,6 +80,15 @@ func newBootstrap(trials []Trial) bootstrap {
 		subjects[name] = i
 	}
 	return bootstrap{subjects}
+}
+
+// ranking takes labelled trials.
+func (b bootstrap) ranking(trials []Trial) []ranked {
+	ranking := make([]ranked, len(trials))
+	for i, trial := range trials {
+		ranking[i] = rank(trial.Ratio, b.subjects[trial.Profile], trial.Label == Genuine)
+	}
+	return sortRanking(ranking)
 }
 
 // estimate gives a percentile interval of a figure, which takes the number of

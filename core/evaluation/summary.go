@@ -82,7 +82,7 @@ func (r *Result) Scores() Scores {
 
 // Summary works out the figures. They are the same on every run, and for any order of rows.
 func (r *Result) Summary() Summary {
-	labelled := filter(r.Trials, func(t Trial) bool { return t.Label != "" })
+	labelled := filter(r.Trials, Trial.labelled)
 	b := newBootstrap(labelled)
 	s := Summary{
 		Protocol: filepath.Base(r.Protocol.Path), Subjects: len(b.subjects),
@@ -98,11 +98,7 @@ func (r *Result) Summary() Summary {
 	if s.Owners == nil || s.Impostors == nil {
 		return s
 	}
-	ranking := make([]ranked, len(labelled))
-	for i, trial := range labelled {
-		ranking[i] = rank(trial.Ratio, b.subjects[trial.Profile], trial.Label == Genuine)
-	}
-	sortRanking(ranking)
+	ranking := b.ranking(labelled)
 	s.EER = new(b.estimate(func(w []float64) float64 { return eer(curve(ranking, w)) }))
 	s.AUC = new(b.estimate(func(w []float64) float64 { return auc(curve(ranking, w)) }))
 	s.Cllr = new(b.estimate(func(w []float64) float64 { return cllr(ranking, w) }))

@@ -89,6 +89,16 @@ func (s Summary) sections() []section {
 	return append(sections, first, all)
 }
 
+func lockRows(row func(string, func(*Group) any) []string) [][]string {
+	return [][]string{
+		row("active hours", func(g *Group) any { return fmt.Sprintf("%.1f", g.Locks.ActiveHours) }),
+		row("alarms in 8 active hours", func(g *Group) any { return g.Locks.PerDay.Tenths() }),
+		row("recordings with an alarm", func(g *Group) any { return g.Locks.Caught }),
+		row("active time to the first", func(g *Group) any { return g.Locks.TimeToLock.text("no alarm") }),
+		row("time needing no code", func(g *Group) any { return g.Locks.Trusted.Percent() }),
+	}
+}
+
 // method says how to read the figures.
 func (s Summary) method() []string {
 	var lines []string

@@ -34,6 +34,8 @@ type Try struct {
 // leavesRetry reports whether trying again could change anything.
 func (t Try) leavesRetry() bool { return t.Outcome == fusion.Unsure || t.Outcome == fusion.Mismatch }
 
+func (t Trial) labelled() bool { return t.Label != "" }
+
 // Matched reports whether any try got match.
 func (t Trial) Matched() bool {
 	return slices.ContainsFunc(t.Tries, func(try Try) bool { return try.Outcome == fusion.Match })

@@ -46,7 +46,7 @@ func desktopSection(ctx context.Context, at places) (map[string][]byte, string, 
 			m.Summary = m.result.Summary()
 		}
 		owners, impostors := m.Owners.Locks, m.Impostors.Locks
-		text += fmt.Sprintf("| %s | %.1f (%.1f–%.1f) | %s | %.0f s | %s | %s |\n", r.variant, owners.PerDay.Value, owners.PerDay.Interval.Low, owners.PerDay.Interval.High,
+		text += fmt.Sprintf("| %s | %s | %s | %.0f s | %s | %s |\n", r.variant, owners.PerDay.Tenths(),
 			impostors.Caught.Percent(), impostors.TimeToLock.Median, owners.Trusted.Percent(), impostors.Trusted.Percent())
 	}
 	return plots, paragraphs([]string{"## Ordinary work on a desktop", desktopIntro, text,

@@ -30,7 +30,7 @@ type part struct {
 	runs          []run
 	// tables are drawn from the runs: [errorRates], [outcomes] or [challenges].
 	tables []table
-	// det names a file for the DET curves of the runs, of which six fit.
+	// det names a file for the DET curves of the unaltered runs, of which six fit.
 	det string
 	// spread names a file for the first run's scores.
 	spread    string
@@ -159,7 +159,9 @@ func (p part) render(rows []measured, plots map[string][]byte) (blocks []string,
 	if p.det != "" {
 		var series []evaluation.Series
 		for _, m := range rows {
-			series = append(series, evaluation.Series{Name: m.name(), Scores: m.scores})
+			if m.alter == nil { // Its curve could hide the one that it varies.
+				series = append(series, evaluation.Series{Name: m.name(), Scores: m.scores})
+			}
 		}
 		if plots[p.det], err = evaluation.DETPlot(series...); err != nil {
 			return nil, err

@@ -8,14 +8,42 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
 
+	"github.com/tacit-auth/tacit/core/config"
 	"github.com/tacit-auth/tacit/core/supervisor"
 )
 
-// evalSpecs turns the values of --plugin and --set into plugins to start.
-func evalSpecs(plugins, settings []string) ([]supervisor.Spec, error) {
+// pluginFlags choose plugins, or else take those of the configuration.
+type pluginFlags struct {
+	plugins, settings []string
+}
+
+func (f *pluginFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.plugins, "plugin", nil, "the `NAME` of a plugin beside tacit, or the path of one; may be repeated; by default, those configured")
+	cmd.Flags().StringArrayVar(&f.settings, "set", nil, "give a --plugin a setting, as `plugin.key=value`; may be repeated")
+}
+
+// specs have no tuning.
+func (f *pluginFlags) specs() ([]supervisor.Spec, error) {
+	if f.plugins != nil || f.settings != nil {
+		return namedPlugins(f.plugins, f.settings)
+	}
+	c, err := config.Load(configFile)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nhint: or name the plugins with --plugin", err)
+	}
+	specs := c.PluginSpecs()
+	for i := range specs {
+		specs[i].Tuning = nil
+	}
+	return specs, nil
+}
+
+// namedPlugins turns the values of --plugin and --set into plugins to start.
+func namedPlugins(plugins, settings []string) ([]supervisor.Spec, error) {
 	if len(plugins) == 0 {
-		return nil, errors.New("eval needs a plugin to measure\nhint: add --plugin mouse")
+		return nil, errors.New("no plugin is named\nhint: add --plugin mouse")
 	}
 	var specs []supervisor.Spec
 	var names []string
@@ -40,15 +68,15 @@ func evalSpecs(plugins, settings []string) ([]supervisor.Spec, error) {
 		if i < 0 {
 			return nil, fmt.Errorf("--set %q is for a plugin that no --plugin names\nhint: this run has %s", setting, strings.Join(names, ", "))
 		}
-		if !evalSet(specs[i].Settings, path[1:], evalValue(value)) {
+		if !putSetting(specs[i].Settings, path[1:], settingValue(value)) {
 			return nil, fmt.Errorf("--set %q clashes with an earlier --set\nhint: give each setting once", setting)
 		}
 	}
 	return specs, nil
 }
 
-// evalSet reports false when the place is taken.
-func evalSet(table map[string]any, path []string, value any) bool {
+// putSetting reports false when the place is taken.
+func putSetting(table map[string]any, path []string, value any) bool {
 	held, taken := table[path[0]]
 	if len(path) == 1 {
 		table[path[0]] = value
@@ -59,11 +87,11 @@ func evalSet(table map[string]any, path []string, value any) bool {
 		table[path[0]] = held
 	}
 	inner, ok := held.(map[string]any)
-	return ok && evalSet(inner, path[1:], value)
+	return ok && putSetting(inner, path[1:], value)
 }
 
-// evalValue reads a TOML value, and takes anything else as a string, which saves quoting it for the shell.
-func evalValue(text string) any {
+// settingValue reads a TOML value, and takes anything else as a string, which saves quoting it for the shell.
+func settingValue(text string) any {
 	var document map[string]any
 	if toml.Unmarshal([]byte("value = "+text), &document) != nil || len(document) != 1 {
 		return strings.TrimSpace(text)
