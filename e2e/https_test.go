@@ -4,9 +4,12 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/tacit-auth/tacit/pam/api"
 )
 
 func TestTheServerSpeaksHTTPSFromCertificateFiles(t *testing.T) {
@@ -26,5 +29,11 @@ func TestTheServerSpeaksHTTPSFromCertificateFiles(t *testing.T) {
 	defer page.Body.Close()
 	if page.StatusCode != 200 || page.Header.Get("Strict-Transport-Security") == "" || !strings.HasPrefix(page.Header.Get("Set-Cookie"), "__Host-") {
 		t.Fatalf("got %s, %v", page.Status, page.Header)
+	}
+	call, err := lender.Client().Post("https://"+address+api.BeginPath, "application/json", strings.NewReader("{}"))
+	check(t, err)
+	defer call.Body.Close()
+	if call.StatusCode != http.StatusUnauthorized {
+		t.Fatalf("a host without a credential got %s", call.Status)
 	}
 }

@@ -30,7 +30,7 @@ import (
 
 func get(t *testing.T, url string) (status int, body string) {
 	t.Helper()
-	response, err := http.Get(url)
+	response, err := http.DefaultClient.Get(url)
 	check(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
@@ -181,6 +181,13 @@ func (o *operated) plugins() (pids []int) {
 	return pids
 }
 
+// outage gives the store a later format, so that it takes no writes.
+func (o *operated) outage() (end func()) {
+	const shift = `UPDATE ` + database.VersionTable + ` SET version_id = version_id + $1`
+	enginetest.SQL(o.t, o.where, shift, 100)
+	return func() { enginetest.SQL(o.t, o.where, shift, -100) }
+}
+
 const exemptAll = "[[policy]]\nmode = 'exempt'\n"
 
 func TestTheMonitorCountsDecisionsAndFollowsThePluginsAndTheStore(t *testing.T) {
@@ -209,14 +216,12 @@ func TestTheMonitorCountsDecisionsAndFollowsThePluginsAndTheStore(t *testing.T) 
 		}
 	}
 	wantReady(http.StatusOK)
-	// A store of a later format takes no writes.
-	const shift = `UPDATE ` + database.VersionTable + ` SET version_id = version_id + $1`
-	enginetest.SQL(t, o.where, shift, 100)
+	end := o.outage()
 	wantReady(http.StatusServiceUnavailable)
 	if _, err := o.call(api.BeginPath, annsSudo); err == nil || !strings.Contains(err.Error(), "status 503") {
 		t.Fatalf("a login in an outage got %v", err)
 	}
-	enginetest.SQL(t, o.where, shift, -100)
+	end()
 	wantReady(http.StatusOK)
 
 	_, metrics := get(t, "http://"+string(o.monitor)+"/metrics")
@@ -230,6 +235,16 @@ func TestTheMonitorCountsDecisionsAndFollowsThePluginsAndTheStore(t *testing.T) 
 	if strings.Contains(log+metrics, prompt.Request) || strings.Contains(log+metrics, o.codes[0]) || strings.Contains(metrics, `"ann"`) {
 		t.Error("a secret or a name is in the log or the metrics")
 	}
+}
+
+func TestAPageWaitsOutAShortOutageByItself(t *testing.T) {
+	o, b := startOperated(t, "[plugins]\n"), newTab(t)
+	b.open(o.invite("bob")).see("#agree")
+	end := o.outage()
+	b.click("#agree")
+	o.server.expect("met an outage")
+	end()
+	b.see("#secret")
 }
 
 func TestAReloadDropsNoCallOrFlowAndReplacesOnlyChangedPlugins(t *testing.T) {

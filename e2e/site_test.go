@@ -53,15 +53,11 @@ func inBackground(t *testing.T, run func(ctx context.Context, ready func()) erro
 	}
 }
 
-func writeDemoConfig(t *testing.T, dir, tables string) {
-	text, err := os.ReadFile("../internal/demo/assets/tacit.toml")
-	check(t, err)
-	check(t, os.WriteFile(filepath.Join(dir, "tacit.toml"), append(text, tables...), 0o600))
-}
-
 func startDemo(t *testing.T, plugins ...string) *site {
 	s, dir := &site{t: t}, shortDir(t)
-	writeDemoConfig(t, dir, pluginTables(t, plugins...))
+	text, err := os.ReadFile("../internal/demo/assets/tacit.toml")
+	check(t, err)
+	check(t, os.WriteFile(filepath.Join(dir, "tacit.toml"), append(text, pluginTables(t, plugins...)...), 0o600))
 	inBackground(t, func(ctx context.Context, ready func()) error {
 		return demo.Run(ctx, demo.Options{
 			Listen: "127.0.0.1:0", Data: dir, Phone: true, Server: s.options(), Ready: func(r demo.Running) { s.Running = r; ready() },

@@ -154,14 +154,19 @@ func (g *Gate) tooFast(w http.ResponseWriter, r *http.Request) {
 func (g *Gate) serve(w http.ResponseWriter, r *http.Request, next http.Handler, s side, budgets ...*budget) int {
 	l, a := g.lane(s, r), &answer{ResponseWriter: w}
 	r = r.WithContext(context.WithValue(r.Context(), answerKey{}, a))
-	refund, err := receive(r, append(budgets, s.bodies)...)
-	defer refund()
-	shed := NoRoom
-	if err == nil {
-		shed = l.enter(r.Context())
-	} else if !errors.Is(err, errNoRoom) {
-		http.Error(w, "The call was cut short.", http.StatusBadRequest)
-		return 0
+	shed := l.closed() // before the body is taken in, so that shedding costs little
+	if shed == "" {
+		refund, err := receive(r, append(budgets, s.bodies)...)
+		defer refund()
+		switch {
+		case err == nil:
+			shed = l.enter(r.Context())
+		case errors.Is(err, errNoRoom):
+			shed = NoRoom
+		default:
+			http.Error(w, "The call was cut short.", http.StatusBadRequest)
+			return 0
+		}
 	}
 	if shed != "" {
 		g.Shed(l.name, shed)

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -204,7 +205,7 @@ func TestTheConnectionThatIsSilentLongestMakesRoom(t *testing.T) {
 	c.Track(busy, http.StateActive)
 	open()
 	if err := peer.SetDeadline(time.Now().Add(time.Minute)); err == nil {
-		if _, err := peer.Read(make([]byte, 1)); err != io.EOF {
+		if _, err := peer.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 			t.Fatalf("the silent one is not closed: %v", err)
 		}
 	}

@@ -20,12 +20,23 @@ type lane struct {
 	waiting atomic.Int64
 }
 
-// enter takes a slot, or says why it did not.
-func (l *lane) enter(ctx context.Context) (shed Reason) {
+// closed says why a call would be shed at once, if it would.
+func (l *lane) closed() Reason {
 	for _, other := range l.ahead {
 		if other.waiting.Load() > 0 {
 			return Yielded
 		}
+	}
+	if l.waiting.Load() >= l.queue {
+		return QueueFull
+	}
+	return ""
+}
+
+// enter takes a slot, or says why it did not.
+func (l *lane) enter(ctx context.Context) (shed Reason) {
+	if shed = l.closed(); shed != "" {
+		return shed
 	}
 	select {
 	case l.slots <- struct{}{}:
