@@ -35,10 +35,14 @@ first sitting enrols, and later ones are tested. Without a SUBJECT, only the pro
 		Example: "  tacit record recordings p01 --plugin mouse --plugin keystroke",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := sitting.WriteProtocol(args[0]); len(args) == 1 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
+			err := sitting.WriteProtocol(args[0])
+			switch missing := errors.Is(err, fs.ErrNotExist); {
+			case len(args) == 2 && (err == nil || missing):
+				return f.run(cmd, args[0], args[1])
+			case missing:
+				return fmt.Errorf("%w\nhint: name a subject to record, as in tacit record %s p01", err, args[0])
 			}
-			return f.run(cmd, args[0], args[1])
+			return err
 		},
 	}
 	f.register(cmd)

@@ -12,11 +12,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 func main() {
@@ -34,28 +30,4 @@ func main() {
 		fmt.Fprintln(os.Stderr, "fit:", err)
 		os.Exit(1)
 	}
-}
-
-// prepare resamples the swipes of the data sets into WORK/swipes.f32.
-func prepare(configFile, work string, dataSets []string) error {
-	document, err := os.ReadFile(configFile)
-	if err != nil {
-		return err
-	}
-	var config struct {
-		Length   int
-		Channels []string
-	}
-	if err := toml.Unmarshal(document, &config); err != nil {
-		return fmt.Errorf("%s: %w", configFile, err)
-	}
-	if config.Length < 2 {
-		return fmt.Errorf("%s: length must be 2 or more", configFile)
-	}
-	motion := slices.Contains(config.Channels, "accelerometer") || slices.Contains(config.Channels, "gyroscope")
-	sittings, err := readSittings(dataSets, motion)
-	if err != nil {
-		return err
-	}
-	return writeSwipes(filepath.Join(work, "swipes.f32"), sittings, config.Length)
 }

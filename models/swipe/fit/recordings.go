@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -88,22 +85,4 @@ func visible(folder string, folders bool) ([]string, error) {
 		}
 	}
 	return paths, nil
-}
-
-// writeSwipes writes what swipeformer/swipes.py reads: for each swipe, five
-// labels and its resampled rows, all as little-endian float32.
-func writeSwipes(path string, sittings []sitting, length int) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriter(file)
-	for i, s := range sittings {
-		for _, swipe := range s.swipes {
-			labels := []float32{float32(s.fold()), float32(s.dataSet), float32(s.person), float32(i), float32(swipe.Kind())}
-			// A failed write is sticky, and Flush reports it.
-			_ = binary.Write(out, binary.LittleEndian, swipe.Resample(labels, length))
-		}
-	}
-	return errors.Join(out.Flush(), file.Close())
 }
