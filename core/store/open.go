@@ -141,6 +141,10 @@ func (s *Store) setUp(ctx context.Context) error {
 
 // create makes the key first, so that no store ever exists without one.
 func (s *Store) create(ctx context.Context) (err error) {
+	if s.options.Database != "" && Exists(s.options.Dir) {
+		return fmt.Errorf("it is empty, while %s holds a SQLite store\nhint: move that over with tacit backup and tacit restore --move or, to start afresh, move %s away",
+			s.options.Dir, databaseFile)
+	}
 	if _, err := os.Stat(s.options.KeyFile); errors.Is(err, fs.ErrNotExist) {
 		if err := seal.Create(s.options.KeyFile); err != nil {
 			return fmt.Errorf("creating the key file: %w", err)

@@ -8,8 +8,8 @@ import (
 // sweepSize keeps each of a sweep's transactions short, so that logins pass between them.
 const sweepSize = 250
 
-// Sweep deletes expired tickets and audit records that are past their retention, has
-// the database drop its copies of deleted rows, and reads the key file again.
+// Sweep deletes expired tickets and audit records that are past their retention, scrubs,
+// and reads the key file again.
 func (s *Store) Sweep(ctx context.Context) error {
 	now := s.Now()
 	err := s.drain(ctx, `DELETE FROM tickets WHERE hash IN (SELECT hash FROM tickets WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2)`, millis(now))
@@ -18,8 +18,11 @@ func (s *Store) Sweep(ctx context.Context) error {
 		err = s.drain(ctx, `DELETE FROM audit WHERE at < $1 AND id IN (SELECT id FROM audit ORDER BY id LIMIT $2) AND id < (SELECT max(id) FROM audit)`,
 			millis(now.Add(-keep)))
 	}
-	return errors.Join(err, s.db.Scrub(ctx), s.keys.Reload())
+	return errors.Join(err, s.Scrub(ctx), s.keys.Reload())
 }
+
+// Scrub has SQLite drop its copies of deleted rows now, unless a long reader still needs them.
+func (s *Store) Scrub(ctx context.Context) error { return s.db.Scrub(ctx) }
 
 func (s *Store) drain(ctx context.Context, statement string, before int64) (err error) {
 	for more := true; more && err == nil; {

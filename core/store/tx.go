@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -58,7 +59,11 @@ func (tx *Tx) seal(plain []byte, labels ...string) []byte {
 }
 
 func (tx *Tx) open(sealed []byte, labels ...string) ([]byte, error) {
-	return tx.store.keys.Open(sealed, labels...)
+	plain, err := tx.store.keys.Open(sealed, labels...)
+	if errors.Is(err, seal.ErrNoKey) { // A replica that has missed a rotation.
+		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return plain, err
 }
 
 func (tx *Tx) hash(parts ...string) []byte { return tx.store.hasher.Hash(parts...) }

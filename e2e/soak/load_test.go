@@ -2,6 +2,7 @@ package soak
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -47,7 +48,10 @@ func startLoad(p *population, loginsPerSecond int) *load {
 	busy := make([]sync.Mutex, len(p.desks))
 	l.every(pieceMs*time.Millisecond/time.Duration(len(p.desks)), func(i int, due time.Time) {
 		i %= len(p.desks)
-		busy[i].Lock() // An agent sends one piece at a time.
+		if !busy[i].TryLock() { // An agent sends one piece at a time.
+			l.timings.add("evidence", due, errors.New("the last one is still unanswered"))
+			return
+		}
 		defer busy[i].Unlock()
 		l.sendPiece(p.desks[i], due)
 	})
