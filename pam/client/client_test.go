@@ -21,7 +21,7 @@ type replicas struct {
 	*httptest.Server
 	calls, connections atomic.Int32
 	// stillborn is how many connections end before their handshake.
-	stillborn int32
+	stillborn atomic.Int32
 }
 
 func serve(t *testing.T, statuses ...int) (*replicas, *client.Client) {
@@ -38,7 +38,7 @@ func serve(t *testing.T, statuses ...int) (*replicas, *client.Client) {
 	}))
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)
 	s.Config.ConnState = func(conn net.Conn, state http.ConnState) {
-		if state == http.StateNew && s.connections.Add(1) <= s.stillborn {
+		if state == http.StateNew && s.connections.Add(1) <= s.stillborn.Load() {
 			_ = conn.Close()
 		}
 	}
@@ -79,7 +79,7 @@ func TestOnlyWhatCanSpendNothingTwiceIsSentAgain(t *testing.T) {
 
 func TestAnAnswerThatWasNeverSentGoesToTheNextReplicaWhoseConnectionIsKept(t *testing.T) {
 	s, server := serve(t)
-	s.stillborn = 1
+	s.stillborn.Store(1)
 	for range 3 {
 		if err := server.Call(t.Context(), api.AnswerPath, api.Answer{}, &struct{}{}); err != nil {
 			t.Fatal(err)

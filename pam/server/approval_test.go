@@ -9,6 +9,7 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/enginetest"
 	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/fleet"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/pam/api"
@@ -90,24 +91,14 @@ func TestOnlyAPromptThatPassesAtSSHDOpensAnApprovalAndItSaysSo(t *testing.T) {
 	if r := web2.follow(prompt).Request; r.Key != other.Key || r.Origin != other.Origin || !strings.Contains(r.Covers, "web, for 10 min") || !strings.Contains(prompt.Prompt, "for 10 min") {
 		t.Errorf("the page says %+v, and the prompt %q", r, prompt.Prompt)
 	}
-}
-
-func TestThePageNamesTheOriginThatIsApproved(t *testing.T) {
-	web2, _ := approved(t, covering)
-	prompt := web2.post(api.BeginPath, api.Begin{Service: "sshd", User: "owner", RemoteHost: "192.0.2.1", Login: api.Login{Key: "k", Origin: "192.0.2.66"}})
-	if r := web2.follow(prompt).Request; r.Origin != "192.0.2.66" {
-		t.Errorf("the page says %+v", r)
+	prompt = web2.post(api.BeginPath, api.Begin{Service: "sshd", User: "owner", RemoteHost: laptopsKey.Origin, Login: other})
+	if r := web2.follow(prompt).Request; r.Origin != other.Origin {
+		t.Errorf("a host can show one origin, %s, and have another approved", r.Origin)
 	}
 }
 
-func TestAnApprovalThatHasEndedCanBeGivenAgain(t *testing.T) {
-	web2, owner := approved(t, covering)
-	web2.Wait(10 * time.Minute)
-	want(t, web2.answer(web2.logIn("sshd", "owner", laptopsKey), owner.Code()), api.Allow)
-	want(t, web2.logIn("sudo", "owner", laptopsKey).Verdict, api.Allow)
-}
-
 func TestAnApprovalEndsFor(t *testing.T) {
+	second, owner := approved(t, covering)
 	for name, end := range map[string]func(*agent, *enginetest.Person){
 		"its time, which use does not extend": func(a *agent, _ *enginetest.Person) { a.Wait(time.Minute) },
 		"a suspension, even a short one": func(a *agent, p *enginetest.Person) {
@@ -125,13 +116,16 @@ func TestAnApprovalEndsFor(t *testing.T) {
 		},
 		"a change of its minutes": func(a *agent, _ *enginetest.Person) { a.configText = strings.ReplaceAll(covering, "= 10", "= 5") },
 	} {
-		t.Run(name, func(t *testing.T) {
-			web2, owner := approved(t, covering)
-			web2.Wait(9 * time.Minute)
-			want(t, web2.logIn("sshd", "owner", laptopsKey).Verdict, api.Allow)
-			end(&web2, owner)
-			want(t, web2.logIn("sshd", "owner", laptopsKey).Verdict, api.Prompt)
-			want(t, web2.logIn("sudo", "owner", laptopsKey).Verdict, api.Prompt)
-		})
+		web2 := second
+		web2.Wait(10 * time.Minute)
+		web2.revoke("web1")
+		web1, code := web2.join("web1", "web", "all"), factor.NewCode(16)
+		web2.Write(func(tx *store.Tx) error { return tx.AddRecoveryCode(owner.ID, code) })
+		want(t, web1.answer(web1.logIn("sshd", "owner", laptopsKey), code), api.Allow)
+		web2.Wait(9 * time.Minute)
+		want(t, web2.logIn("sshd", "owner", laptopsKey).Verdict, api.Allow)
+		if end(&web2, owner); web2.logIn("sshd", "owner", laptopsKey).Verdict != api.Prompt || web2.logIn("sudo", "owner", laptopsKey).Verdict != api.Prompt {
+			t.Errorf("it outlasted %s", name)
+		}
 	}
 }

@@ -75,6 +75,7 @@ func TestATokenWorksOnceHoweverManyRaceForIt(t *testing.T) {
 }
 
 func TestATokenIsRefused(t *testing.T) {
+	a, _ := setUp(t)
 	for name, spoil := range map[string]func(a *agent, token string) string{
 		"after its time":                 func(a *agent, token string) string { a.Wait(fleet.TokenLife); return token },
 		"after a newer one":              func(a *agent, token string) string { a.token("web1"); return token },
@@ -88,13 +89,12 @@ func TestATokenIsRefused(t *testing.T) {
 			return token
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			a, _ := setUp(t)
-			token := spoil(&a, a.token("web1"))
-			if before, status := a.Dump(), a.offer(token); status != http.StatusBadRequest || a.Dump() != before {
-				t.Errorf("status %d, or the store changed", status)
-			}
-		})
+		spoilt := a
+		token := spoil(&spoilt, a.token("web1"))
+		if before, status := a.Dump(), spoilt.offer(token); status != http.StatusBadRequest || a.Dump() != before {
+			t.Errorf("%s: status %d, or the store changed", name, status)
+		}
+		a.Write(func(tx *store.Tx) error { return tx.RevokeHost("web1") })
 	}
 }
 
