@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,9 +20,8 @@ type rig struct {
 	t                     *testing.T
 	public, fleet, socket http.Handler
 	release               chan struct{}
-
-	mu   sync.Mutex
-	shed Reason
+	// shed is the last reason.
+	shed atomic.Value
 }
 
 func withRig(t *testing.T, test func(*rig)) {
@@ -30,9 +29,7 @@ func withRig(t *testing.T, test func(*rig)) {
 		g := &rig{t: t, release: make(chan struct{})}
 		defer func() { close(g.release); time.Sleep(time.Minute) }()
 		gate := New(Options{Cores: 1, Background: func(r *http.Request) bool { return r.URL.Path == evidence }, Shed: func(_ string, why Reason) {
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			g.shed = why
+			g.shed.Store(why)
 		}})
 		next := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch r.URL.RawQuery {
@@ -92,7 +89,7 @@ func (g *rig) many(n int, h http.Handler, target string, options ...option) {
 // want takes "" for a call that is served.
 func (g *rig) want(shed Reason, after time.Duration, h http.Handler, target string, options ...option) {
 	g.t.Helper()
-	g.shed = ""
+	g.shed.Store(Reason(""))
 	began, status := time.Now(), http.StatusServiceUnavailable
 	switch shed {
 	case "":
@@ -102,8 +99,8 @@ func (g *rig) want(shed Reason, after time.Duration, h http.Handler, target stri
 	default:
 	}
 	w := call(h, target, options...)
-	if w.Code != status || g.shed != shed || time.Since(began) != after || (w.Header().Get("Retry-After") == "") != (shed == "") {
-		g.t.Fatalf("%s: got %d (%s) after %s with %v, want %d (%s) after %s", target, w.Code, g.shed, time.Since(began), w.Header(), status, shed, after)
+	if w.Code != status || g.shed.Load() != shed || time.Since(began) != after || (w.Header().Get("Retry-After") == "") != (shed == "") {
+		g.t.Fatalf("%s: got %d (%s) after %s with %v, want %d (%s) after %s", target, w.Code, g.shed.Load(), time.Since(began), w.Header(), status, shed, after)
 	}
 }
 
