@@ -8,11 +8,10 @@ package admission
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
-	"hash/maphash"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -58,10 +57,9 @@ type Gate struct {
 	hosts, public side
 	addresses     *web.ByAddress[allowance]
 
-	// known holds secret hashes of the credentials whose last call succeeded. One that
-	// another has displaced only goes by the public side once more.
-	known [1 << 16]atomic.Uint64
-	seed  maphash.Seed
+	// known holds the hashes of the credentials that have been taken and not refused
+	// since, so it grows with the fleet alone.
+	known sync.Map
 }
 
 type side struct {
@@ -87,7 +85,7 @@ func New(o Options) *Gate {
 			patience: backgroundPatience, retryAfter: 5 * time.Second, ahead: append(ahead, logins),
 		}}
 	}
-	g := &Gate{Options: o, hosts: newSide("host"), seed: maphash.MakeSeed(), addresses: web.NewByAddress(func() allowance {
+	g := &Gate{Options: o, hosts: newSide("host"), addresses: web.NewByAddress(func() allowance {
 		return allowance{requests: rate.NewLimiter(requestRate, requestBurst), bodies: &budget{limit: addressBytes}}
 	})}
 	// Not the other way round, or strangers could keep desktops from being judged.
@@ -117,11 +115,11 @@ func (g *Gate) Socket(next http.Handler) http.Handler {
 func (g *Gate) Fleet(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		credential, from := r.Header.Get("Authorization"), g.addresses.For(r)
-		hash := maphash.String(g.seed, credential)
-		known := &g.known[hash%uint64(len(g.known))]
+		hash := sha256.Sum256([]byte(credential))
+		_, known := g.known.Load(hash)
 		var status int
 		switch {
-		case known.Load() == hash:
+		case known:
 			status = g.serve(w, r, next, g.hosts)
 		case from.requests.Tokens() >= 1:
 			if status = g.serve(w, r, next, g.public, from.bodies); status != 0 && status != http.StatusOK {
@@ -130,10 +128,10 @@ func (g *Gate) Fleet(next http.Handler) http.Handler {
 		default:
 			g.tooFast(w, r)
 		}
-		if status == http.StatusOK && credential != "" {
-			known.Store(hash)
+		if status == http.StatusOK && credential != "" && !known {
+			g.known.Store(hash, nil)
 		} else if status == http.StatusUnauthorized {
-			known.CompareAndSwap(hash, 0)
+			g.known.Delete(hash)
 		}
 	})
 }

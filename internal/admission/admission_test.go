@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -159,14 +160,16 @@ func TestStrangersCannotTakeTheSlotsOfKnownHosts(t *testing.T) {
 func TestOnlyRefusedCallsCountAgainstTheAddressOfAFleet(t *testing.T) {
 	withRig(t, func(g *rig) {
 		for i := range 2 * requestBurst {
-			g.want("", 0, g.fleet, evidence, as("host "+strings.Repeat("a", i)))
+			g.want("", 0, g.fleet, evidence, as("host "+strconv.Itoa(i)))
 		}
 		for range requestBurst {
 			call(g.fleet, login+"?stranger", as("guess"))
 		}
 		g.want(TooFast, 0, g.fleet, login, as("guess"))
 		g.want(TooFast, 0, g.public, login)
-		g.want("", 0, g.fleet, login, as("host "))
+		for i := range 2 * requestBurst {
+			g.want("", 0, g.fleet, login, as("host "+strconv.Itoa(i)))
+		}
 	})
 }
 
