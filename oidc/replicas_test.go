@@ -8,9 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tacit-auth/tacit/core/account"
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/enginetest"
-	"github.com/tacit-auth/tacit/core/session"
+	"github.com/tacit-auth/tacit/core/enrolment"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/store/database"
 	"github.com/tacit-auth/tacit/oidc/signing"
@@ -76,13 +77,27 @@ func TestAMissedLogoutIsSentLaterByOneReplica(t *testing.T) {
 	w.wantLogoutToken(tokens)
 }
 
-func TestEndingAllOfAUsersSessionsTellsTheClientsEvenOnceTheUserIsGone(t *testing.T) {
-	w := newWorld(t, "", "")
-	tokens := w.browser("laptop").authorize(nil).tokens()
-	w.browser("other").authorize(params{"client_id": "spa", "redirect_uri": "https://spa.example/"}).answer("code")
-	w.Write(func(tx *store.Tx) error { return errors.Join(session.EndAll(tx, w.ann.ID), tx.DeleteUser(w.ann.ID)) })
-	w.sendLogouts()
-	w.wantLogoutToken(tokens)
+func TestAnAdminWhoEndsAUsersSessionsTellsTheClients(t *testing.T) {
+	for name, change := range map[string]func(*store.Tx, store.User) error{
+		"suspend": account.Suspend,
+		"delete":  account.Delete,
+		"reset": func(tx *store.Tx, user store.User) error {
+			_, err := account.Reset(tx, user, enrolment.Terms{})
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "", "")
+			tokens := w.browser("laptop").authorize(nil).tokens()
+			w.browser("other").authorize(params{"client_id": "spa", "redirect_uri": "https://spa.example/"}).answer("code")
+			w.Write(func(tx *store.Tx) error {
+				user, err := tx.User(w.ann.ID)
+				return errors.Join(err, change(tx, user))
+			})
+			w.sendLogouts()
+			w.wantLogoutToken(tokens)
+		})
+	}
 }
 
 func TestAnOutageOfTheStoreGrantsNothingAndSignsNobodyOut(t *testing.T) {

@@ -73,7 +73,7 @@ func userCommand(use, short string, arity int, changes bool, do func(job) (resul
 				if err := show(cmd, out); err != nil || !changes {
 					return err
 				}
-				return s.Sweep(cmd.Context()) // so that what was erased leaves the disk now
+				return s.Scrub(cmd.Context()) // so that what was erased leaves the disk now
 			})
 		},
 	}

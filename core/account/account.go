@@ -11,6 +11,7 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/config"
 	"github.com/tacit-auth/tacit/core/enrolment"
+	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
 )
 
@@ -151,7 +152,7 @@ func Link(tx *store.Tx, user store.User, links Links) error {
 // Suspend refuses a user everything until [Resume], and ends what they have under way.
 func Suspend(tx *store.Tx, user store.User) error {
 	user.Suspended = true
-	return errors.Join(tx.SaveUser(user), tx.DeleteTickets(user.ID),
+	return errors.Join(tx.SaveUser(user), session.EndAll(tx, user.ID),
 		tx.Audit(audit.Record{Event: audit.Suspended, User: user.Name, Reason: "an admin suspended the user"}))
 }
 
@@ -176,7 +177,7 @@ func Reset(tx *store.Tx, user store.User, terms enrolment.Terms) (string, error)
 			return "", err
 		}
 	}
-	if err := errors.Join(tx.DeleteFactors(user.ID), tx.DeleteDesktops(user.ID, ""), tx.DeleteFingerprints(user.ID), tx.DeleteTickets(user.ID),
+	if err := errors.Join(tx.DeleteFactors(user.ID), tx.DeleteDesktops(user.ID, ""), tx.DeleteFingerprints(user.ID), session.EndAll(tx, user.ID),
 		tx.SaveUser(user.WithoutConsent()),
 		tx.Audit(audit.Record{Event: audit.Reset, User: user.Name, Reason: "an admin removed all factors, browsers and profiles"}),
 	); err != nil || user.Suspended {
@@ -195,12 +196,12 @@ func Unpair(tx *store.Tx, user store.User, sourceID string) error {
 	if i < 0 {
 		return fmt.Errorf("%s has no source %q\nhint: tacit user show %[1]s", user.Name, sourceID)
 	}
-	return errors.Join(tx.DeleteDevice(user.ID, sources[i].Device), tx.DeleteTickets(user.ID),
+	return errors.Join(tx.DeleteDevice(user.ID, sources[i].Device), session.EndAll(tx, user.ID),
 		tx.Audit(audit.Record{Event: audit.Unpaired, User: user.Name, Source: sourceID, Reason: "the browser was removed, and all sessions ended"}))
 }
 
 // Delete erases a user. Their audit records stay.
 func Delete(tx *store.Tx, user store.User) error {
-	return errors.Join(tx.DeleteUser(user.ID),
+	return errors.Join(session.EndAll(tx, user.ID), tx.DeleteUser(user.ID),
 		tx.Audit(audit.Record{Event: audit.Deleted, User: user.Name, Reason: "an admin erased the user"}))
 }

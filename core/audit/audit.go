@@ -109,7 +109,7 @@ type Record struct {
 	Policy    string        `json:"policy,omitempty"`
 	Behaviour *fusion.Fused `json:"behaviour,omitempty"`
 	Reason    string        `json:"reason"`
-	// By is set when a PAM request is granted.
+	// By is set when a request is granted.
 	By Means `json:"by,omitempty"`
 	// Would is, in observe mode, what enforcing would have done.
 	Would Event `json:"would,omitempty"`

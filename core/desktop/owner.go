@@ -8,6 +8,7 @@ import (
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/session"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
@@ -68,7 +69,7 @@ func (v *Visit) Act(a Action) (problem string, err error) {
 	by := "a " + string(result.Kind) + " "
 	switch {
 	case a.Erase:
-		return "", errors.Join(v.tx.DeleteDesktops(v.User.ID, v.Host), v.tx.DeleteTickets(v.User.ID),
+		return "", errors.Join(v.tx.DeleteDesktops(v.User.ID, v.Host), session.EndAll(v.tx, v.User.ID),
 			v.record(audit.Record{Event: audit.Erased, Reason: by + "withdrew consent, and erased this desktop's profiles"}))
 	case !learns:
 		v.desktop.PausedUntil, v.desktop.Alarmed = v.tx.Now.Add(a.Pause), false

@@ -15,15 +15,14 @@ import (
 // Fleet serves joined hosts, and those that come to join, on every path under /v1/.
 // It knows each by its credential, and limits the rate of each. The caller must
 // see to TLS, and to RemoteAddr being the caller's own.
-func (s *Server) Fleet() http.Handler {
-	limits := newLimits()
+func (s *Server) Fleet(limits *Limits) http.Handler {
 	mux := s.calls(func(r *http.Request) (*caller, error) { return s.authenticate(r, limits) })
 	mux.Handle("POST "+api.JoinPath, s.respond(func(r *http.Request) (any, error) { return s.join(r, limits) }))
 	return mux
 }
 
 // authenticate asks the store at every call, so a revocation holds at once on every replica.
-func (s *Server) authenticate(r *http.Request, limits *limits) (*caller, error) {
+func (s *Server) authenticate(r *http.Request, limits *Limits) (*caller, error) {
 	credential, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	id := sha256.Sum256([]byte(credential))
 	if !limits.admit(id, r) {
@@ -44,7 +43,7 @@ func (s *Server) authenticate(r *http.Request, limits *limits) (*caller, error) 
 	return s.callerAt(host), nil
 }
 
-func (s *Server) join(r *http.Request, limits *limits) (joined api.Joined, err error) {
+func (s *Server) join(r *http.Request, limits *Limits) (joined api.Joined, err error) {
 	if !limits.admit(credentialID{}, r) {
 		return joined, errTooMany
 	}

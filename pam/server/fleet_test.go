@@ -17,6 +17,7 @@ import (
 	"github.com/tacit-auth/tacit/core/fleet"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/pam/server"
 )
 
 func (a agent) token(name string, groups ...string) (token string) {
@@ -51,7 +52,7 @@ func (a agent) link(p *enginetest.Person, accounts ...string) {
 }
 
 func (a agent) offer(token string) int {
-	return a.send(a.server().Fleet(), api.JoinPath, api.Join{Token: token}).Code
+	return a.send(a.server().Fleet(server.NewLimits()), api.JoinPath, api.Join{Token: token}).Code
 }
 
 func TestATokenWorksOnceHoweverManyRaceForIt(t *testing.T) {
@@ -129,7 +130,7 @@ func TestEveryCallNeedsACredentialThatIsNotRevoked(t *testing.T) {
 	for _, credential := range []string{web1.credential, "", "wrong"} {
 		for _, path := range []string{api.BeginPath, api.AnswerPath, api.DesktopPath, api.EvidencePath, api.CheckInPath, api.OfflinePath} {
 			a.credential = credential
-			if w := a.send(a.server().Fleet(), path, api.Answer{Request: prompt.Request, Text: owner.Code()}); w.Code != http.StatusUnauthorized {
+			if w := a.send(a.server().Fleet(server.NewLimits()), path, api.Answer{Request: prompt.Request, Text: owner.Code()}); w.Code != http.StatusUnauthorized {
 				t.Errorf("%s with %q: status %d", path, credential, w.Code)
 			}
 		}
@@ -245,7 +246,7 @@ func TestOneJoinedHostsEvidenceCountsOnNoOther(t *testing.T) {
 
 func TestOneCallersFloodLeavesTheOthersTheirShare(t *testing.T) {
 	a, _ := setUp(t)
-	noisy, quiet, handler := a.join("noisy"), a.join("quiet"), a.server().Fleet()
+	noisy, quiet, handler := a.join("noisy"), a.join("quiet"), a.server().Fleet(server.NewLimits())
 	status := func(from agent, path string) int { return from.send(handler, path, struct{}{}).Code }
 	flood := func(from agent, path string) {
 		t.Helper()

@@ -23,20 +23,21 @@ const (
 
 type credentialID [sha256.Size]byte
 
-// limits bounds the calls of each host that has been seen, and of everyone else by
+// Limits bounds the calls of each host that has been seen, and of everyone else by
 // their address. Strangers thus cannot shut out a host beside them that has called before.
-type limits struct {
+type Limits struct {
 	hosts     sync.Map // of *hostLimits by credentialID
 	addresses *web.ByAddress[*rate.Limiter]
 }
 
 type hostLimits struct{ evidence, others *rate.Limiter }
 
-func newLimits() *limits {
-	return &limits{addresses: web.NewByAddress(func() *rate.Limiter { return rate.NewLimiter(strangerRate, strangerBurst) })}
+// NewLimits returns limits that know no host yet. They should outlast a reload.
+func NewLimits() *Limits {
+	return &Limits{addresses: web.NewByAddress(func() *rate.Limiter { return rate.NewLimiter(strangerRate, strangerBurst) })}
 }
 
-func (l *limits) admit(id credentialID, r *http.Request) bool {
+func (l *Limits) admit(id credentialID, r *http.Request) bool {
 	host, known := l.hosts.Load(id)
 	switch {
 	case !known:
@@ -49,13 +50,13 @@ func (l *limits) admit(id credentialID, r *http.Request) bool {
 	return host.(*hostLimits).others.Allow()
 }
 
-func (l *limits) know(id credentialID) {
+func (l *Limits) know(id credentialID) {
 	if _, known := l.hosts.Load(id); !known {
 		l.hosts.LoadOrStore(id, &hostLimits{rate.NewLimiter(evidenceRate, evidenceBurst), rate.NewLimiter(hostRate, hostBurst)})
 	}
 }
 
-func (l *limits) fail(id credentialID, r *http.Request) {
+func (l *Limits) fail(id credentialID, r *http.Request) {
 	l.hosts.Delete(id)
 	l.addresses.For(r).Allow()
 }
