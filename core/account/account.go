@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/config"
@@ -18,8 +19,10 @@ import (
 // Names are ASCII, so that no two can look alike in a policy or a log.
 var (
 	namePattern = regexp.MustCompile(`^\w[\w.@+-]{0,127}$`)
-	unixPattern = regexp.MustCompile(`^[^\pC\pZ:/,]{1,256}$`)
+	unixPattern = regexp.MustCompile(`^[^\pC\pZ:/,]+$`) // A count here would compile to 8 MB.
 )
+
+const maxUnixName = 256
 
 // Links are what a user belongs to. A nil list leaves the stored one as it is.
 type Links struct {
@@ -39,7 +42,7 @@ func ParseUnix(text, thisHost string) (store.UnixAccount, error) {
 		_, err := config.HostGroups([]string{group})
 		account.Host, account.Group, placed = "", group, err == nil
 	}
-	if !unixPattern.MatchString(account.Name) || !placed {
+	if !unixPattern.MatchString(account.Name) || utf8.RuneCountInString(account.Name) > maxUnixName || !placed {
 		return account, fmt.Errorf("%q is not a Unix account\nhint: write ACCOUNT for this host, ACCOUNT@HOST, or ACCOUNT@group:GROUP for a group of hosts", text)
 	}
 	return account, nil

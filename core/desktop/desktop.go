@@ -140,6 +140,13 @@ func (d *Desktops) Visit(tx *store.Tx, seat Seat) (v *Visit, err error) {
 	return v, err
 }
 
+// clone carries what was read into another transaction.
+func (v *Visit) clone(tx *store.Tx) *Visit {
+	c, ticket := *v, *v.ticket
+	c.tx, c.ticket, c.stint = tx, &ticket, &ticket.State
+	return &c
+}
+
 func (v *Visit) coveredUntil() time.Time { return v.Window.Vouched.Add(v.Config.Cover.Duration) }
 
 func (v *Visit) save() error {

@@ -50,6 +50,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 	}
 	var track *freeuse.Track
 	var piece freeuse.Piece
+	var seen *Visit
 	// visit sets the order, and does the rest only for a seat that is watched.
 	visit := func(in func(context.Context, func(*store.Tx) error) error, do func(*Visit) (locks bool, err error)) error {
 		return in(ctx, func(tx *store.Tx) error {
@@ -72,6 +73,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 		if errors.Is(err, store.ErrNotFound) {
 			err = nil
 		} else if err == nil && v.Device == e.Device.ID {
+			seen = v.clone(nil)
 			track, piece, err = v.follow(source, e)
 		}
 		return false, err
@@ -93,6 +95,16 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 	result, err := track.Feed(ctx, piece)
 	if err != nil {
 		return order, err
+	}
+	// Nor need the seat be read again: what has changed since fails the saving of its tickets.
+	if seen != nil && track.Stored() && result.Alarm == nil {
+		err := d.Store.Write(ctx, func(tx *store.Tx) error {
+			_, err := seen.clone(tx).conclude(track, e, result)
+			return err
+		})
+		if !errors.Is(err, store.ErrChanged) {
+			return order, err
+		}
 	}
 	err = visit(d.Store.Write, func(v *Visit) (bool, error) { return v.conclude(track, e, result) })
 	return order, err

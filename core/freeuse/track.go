@@ -75,6 +75,9 @@ func Load(tx *store.Tx, keeper *profile.Keeper, source store.Source, rule policy
 	return t, err
 }
 
+// Stored reports whether the track was saved before, so that an erasure since its loading fails [Track.Save].
+func (t *Track) Stored() bool { return t.ticket.Nonce != "" }
+
 // Save returns [store.ErrChanged] if another piece came in between.
 func (t *Track) Save(tx *store.Tx) error {
 	if err := tickets.Put(tx, t.ticket); err != nil {

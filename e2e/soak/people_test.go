@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tacit-auth/tacit/core/freeuse"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/core/supervisor"
 	"github.com/tacit-auth/tacit/core/trace"
@@ -84,9 +85,13 @@ func everyone(t *testing.T) []person {
 func cut(t *testing.T, events []sdk.MouseEvent) (pieces [][]byte) {
 	for start, i := 0, 1; i < len(events); i++ {
 		if events[i].T-events[start].T >= pieceMs || events[i].T < events[i-1].T {
-			piece, err := sdk.Events{Mouse: events[start:i]}.MarshalBinary()
-			check(t, err)
-			pieces, start = append(pieces, piece), i
+			// A few recordings have points that are off any screen, which no agent sends.
+			if piece := (sdk.Events{Mouse: events[start:i]}); freeuse.Check(sdk.EvdevMouse, piece) == nil {
+				encoded, err := piece.MarshalBinary()
+				check(t, err)
+				pieces = append(pieces, encoded)
+			}
+			start = i
 		}
 	}
 	return pieces
