@@ -26,9 +26,7 @@ func hostAdminCommands() []*cobra.Command {
 			hosts, err := j.tx.Hosts()
 			return hostList(hosts), err
 		}),
-		changeCommand("revoke NAME", "On the server: end a host's credential or token, at once", 1, func(j job) (result, error) {
-			return hostDone{Host: strings.ToLower(j.args[0]), Result: "revoked"}, fleet.Revoke(j.tx, j.args[0])
-		}),
+		changeCommand("revoke NAME", "On the server: end a host's credential or token, at once", 1, revokeHost),
 	}
 	for _, cmd := range commands {
 		cmd.Flags().Bool("json", false, "print JSON")
@@ -76,6 +74,15 @@ func setHost(j job) (result, error) {
 	}
 	groups, _ := j.cmd.Flags().GetStringSlice("group")
 	return hostDone{Host: strings.ToLower(j.args[0]), Result: "changed"}, fleet.SetGroups(j.tx, j.args[0], groups)
+}
+
+func revokeHost(j job) (result, error) {
+	done := hostDone{Host: strings.ToLower(j.args[0]), Result: "revoked"}
+	unlisted, err := fleet.Revoke(j.tx, j.args[0], j.config.Host)
+	if unlisted {
+		done.Result = "unlisted; it is a server's own host, and works for as long as that server runs"
+	}
+	return done, err
 }
 
 type hostList []store.Host

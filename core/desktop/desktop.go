@@ -89,6 +89,13 @@ type Seat struct {
 	Unjudged []Device `json:"unjudged"`
 }
 
+// What a host says of a seat is stored, so it is bounded.
+const maxDevices, maxID = 128, 64
+
+var errTooLarge = refusal.New("a seat may have %d pointing devices, and an id %d bytes", maxDevices, maxID)
+
+func tooLong(id string) bool { return len(id) > maxID }
+
 // stint is what is known of the person at a seat.
 type stint struct {
 	Window freeuse.Window `json:"window"`
@@ -122,6 +129,9 @@ type Visit struct {
 
 // Visit reads what is known of a seat.
 func (d *Desktops) Visit(tx *store.Tx, seat Seat) (v *Visit, err error) {
+	if len(seat.Attached) > maxDevices || tooLong(seat.Stint) || slices.ContainsFunc(seat.Attached, tooLong) {
+		return nil, errTooLarge
+	}
 	v = &Visit{Desktops: d, Seat: seat, tx: tx}
 	if v.User, err = d.UserOf(tx, seat.Account); v.User.ID != "" {
 		v.desktop, err = tx.Desktop(v.User.ID, d.Host)

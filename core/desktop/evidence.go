@@ -45,6 +45,9 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 	if !slices.Contains(config.DesktopKinds, e.Device.Kind) || e.Stint == "" {
 		return order, refusal.New("The evidence is from no seat, or of no desktop's capture kind.")
 	}
+	if tooLong(e.Device.ID) {
+		return order, errTooLarge
+	}
 	if err := freeuse.Check(e.Device.Kind, e.Events); err != nil {
 		return order, err
 	}
@@ -96,7 +99,7 @@ func (d *Desktops) Submit(ctx context.Context, e Evidence) (order Order, err err
 	if err != nil {
 		return order, err
 	}
-	// Nor need the seat be read again: what has changed since fails the saving of its tickets.
+	// Nor need the seat be read again. Whatever would void the piece's trust, or erase it, has changed the tickets that it is saved to.
 	if seen != nil && track.Stored() && result.Alarm == nil {
 		err := d.Store.Write(ctx, func(tx *store.Tx) error {
 			_, err := seen.clone(tx).conclude(track, e, result)

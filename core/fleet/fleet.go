@@ -143,17 +143,23 @@ func SetGroups(tx *store.Tx, name string, groups []string) error {
 	return errors.Join(tx.SetHostGroups(host.Name, groups), record(tx, audit.HostChanged, host.Name, "", fmt.Sprint("an admin set groups ", groups)))
 }
 
-// Revoke ends a host's credential and any token for its name.
-func Revoke(tx *store.Tx, name string) error {
+// Revoke ends a host's credential and any token for its name. Another server's own host has
+// neither, and only leaves the list, for when that server is gone.
+func Revoke(tx *store.Tx, name, own string) (unlisted bool, err error) {
 	name = strings.ToLower(name)
-	if _, err := invitations.Take(tx, name); errors.Is(err, store.ErrNotFound) {
-		if _, err := find(tx, name); err != nil {
-			return err
-		}
-	} else if err != nil {
-		return err
+	host, err := find(tx, name)
+	if unlisted = err == nil && host.Status == store.HostOfServer; name == own && host.Status != store.HostJoined {
+		return false, fmt.Errorf("%s is this server's own host, which has no credential\nhint: to take it out, run tacit pam disable --all and stop tacit-host", name)
 	}
-	return errors.Join(tx.RevokeHost(name), record(tx, audit.HostRevoked, name, "", "an admin revoked the host"))
+	if errors.Is(err, store.ErrNotFound) { // It may have a token, though.
+		if _, tokenErr := invitations.Get(tx, name); tokenErr == nil {
+			err = nil
+		}
+	}
+	if err != nil {
+		return false, err
+	}
+	return unlisted, errors.Join(invitations.Delete(tx, name), tx.RevokeHost(name), record(tx, audit.HostRevoked, name, "", "an admin revoked the host"))
 }
 
 // Member reports whether a host has been in the fleet without a break since a time, and is in a group.

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -52,7 +53,8 @@ func NewPanel(tx *store.Tx, source store.Source, plugins []scoring.Plugin, seen 
 		if tuning := scoring.TuningOf(plugin); tuning.Shadow { // Its outdated profiles hold nobody up.
 			profiles = slices.DeleteFunc(profiles, func(one store.Profile) bool { return one.ModelVersion != description.ModelVersion })
 		} else if len(profiles) > 0 {
-			deciders = append(deciders, fmt.Sprintf("%s %q %g %g %g", description.Name, description.ModelVersion, tuning.Scale, tuning.Offset, tuning.Weight))
+			deciders = append(deciders, fmt.Sprintf("%s %q %g %g %g", description.Name, description.ModelVersion,
+				cmp.Or(tuning.Scale, 1), tuning.Offset, cmp.Or(tuning.Weight, 1)))
 		}
 		judge := scoring.Judge{Plugin: plugin, Seen: func(ctx context.Context, fingerprints []uint64) (int, error) {
 			return seen(ctx, description.Name, fingerprints)

@@ -13,13 +13,27 @@ import (
 
 // Audit adds a record. It is kept if and only if the change that it describes is.
 func (tx *Tx) Audit(r audit.Record) error {
-	r.Time = tx.Now.UTC().Truncate(time.Millisecond)
-	text, err := json.Marshal(r)
+	row, err := tx.auditRow(r)
 	if err != nil {
 		return err
 	}
+	return tx.exec(`INSERT INTO audit (at, event, user_name, record) VALUES ($1, $2, $3, $4)`, row...)
+}
+
+// auditAfterGap takes the time for its id. That is past any id which was given out after a
+// backup, so that an export from there misses nothing of the restored store.
+func (tx *Tx) auditAfterGap(r audit.Record) error {
+	row, err := tx.auditRow(r)
+	return tx.conn.Load("audit", []string{"at", "event", "user_name", "record", "id"}, func(yield func([]any, error) bool) {
+		yield(append(row, tx.Now.UnixMicro()), err)
+	})
+}
+
+func (tx *Tx) auditRow(r audit.Record) ([]any, error) {
+	r.Time = tx.Now.UTC().Truncate(time.Millisecond)
+	text, err := json.Marshal(r)
 	tx.records = append(tx.records, r)
-	return tx.exec(`INSERT INTO audit (at, event, user_name, record) VALUES ($1, $2, $3, $4)`, millis(r.Time), r.Event, r.User, string(text))
+	return []any{millis(r.Time), string(r.Event), r.User, string(text)}, err
 }
 
 // AuditFilter picks records. Its zero value picks all.
@@ -50,15 +64,13 @@ func (tx *Tx) EachAudit(f AuditFilter, visit func(audit.Record) error) error {
 // ExportAudit visits entries, oldest first, and holds no transaction open meanwhile. It
 // returns where the next export can go on from: no entry up to that id is still to come.
 func (s *Store) ExportAudit(ctx context.Context, f AuditFilter, visit func(AuditEntry) error) (end int64, err error) {
-	newest := func(tx *Tx) error { return tx.row(`SELECT coalesce(max(id), 0) FROM audit`)(&end) }
-	if err := s.Read(ctx, newest); err != nil || end == f.After {
+	if err := s.Read(ctx, func(tx *Tx) error { return tx.row(`SELECT coalesce(max(id), 0) FROM audit`)(&end) }); err != nil || end == f.After {
 		return f.After, err
 	}
 	if end < f.After {
-		return f.After, errors.New("the audit log ends before that id\nhint: after a restore, go on from the last id that the backup held")
+		return f.After, errors.New("the audit log ends before that id\nhint: is it the id of another store, or of a later state than a move has kept?")
 	}
-	// PostgreSQL hands out ids before the commit, so a lower one may still be on its way.
-	if err := s.writeAlone(ctx, newest); err != nil {
+	if err := s.db.AwaitEarlier(ctx); err != nil {
 		return f.After, err
 	}
 	return end, pageAudit(f, end, func(fn func(*Tx) error) error { return s.Read(ctx, fn) }, visit)

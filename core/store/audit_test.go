@@ -57,6 +57,7 @@ func TestAnExportMissesNoRecordThatCommitsLate(t *testing.T) {
 			err := tx.Audit(audit.Record{Reason: "late"})
 			close(begun)
 			time.Sleep(300 * time.Millisecond)
+			addRecords(e, 1, "") // The export that waits for this writer must not hold up another.
 			return err
 		})
 	}()
@@ -64,7 +65,7 @@ func TestAnExportMissesNoRecordThatCommitsLate(t *testing.T) {
 	addRecords(e, 1, "")
 	first, end := export(e, store.AuditFilter{})
 	check(t, <-ended)
-	if rest, _ := export(e, store.AuditFilter{After: end}); !slices.Equal(append(first, rest...), []string{"late", "0"}) {
+	if rest, _ := export(e, store.AuditFilter{After: end}); !slices.Equal(append(first, rest...), []string{"late", "0", "0"}) {
 		t.Errorf("got %v, then %v", first, rest)
 	}
 }

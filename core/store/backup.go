@@ -124,10 +124,11 @@ func Restore(ctx context.Context, o Options, path string, how Restoration) (c Co
 			}
 			tx := s.newTx(to)
 			tx.key = s.keys.Newest()
-			if !how.Moved {
-				_ = tx.exec(`UPDATE totp SET last_step = $1 WHERE last_step < $1`, how.SpentStep) // The next call returns its error.
+			record := audit.Record{Event: audit.Restored, Reason: "an admin restored the backup of " + c.Made.Format(time.RFC3339)}
+			if how.Moved {
+				return tx.Audit(record)
 			}
-			return tx.Audit(audit.Record{Event: audit.Restored, Reason: "an admin restored the backup of " + c.Made.Format(time.RFC3339)})
+			return errors.Join(tx.exec(`UPDATE totp SET last_step = $1 WHERE last_step < $1`, how.SpentStep), tx.auditAfterGap(record))
 		})
 	}); err != nil {
 		return c, fmt.Errorf("nothing was restored from %s: %w", path, err)

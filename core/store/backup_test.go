@@ -74,6 +74,23 @@ func TestARestoreRevivesNoTicketOrOneTimeCode(t *testing.T) {
 	})
 }
 
+func TestAnExportThatWasAheadOfABackupMissesNothingAfterItsRestore(t *testing.T) {
+	onBoth(t, func(t *testing.T, where store.Options) {
+		e := enginetest.On(t, enginetest.Where(t, ""))
+		backup := backUp(e)
+		addRecords(e, 2, "")
+		_, end := export(e, store.AuditFilter{})
+		where.KeyFile = e.Where.KeyFile
+		_, err := store.Restore(t.Context(), where, backup, store.Restoration{})
+		check(t, err)
+		restored := enginetest.On(t, where)
+		addRecords(restored, 5, "")
+		if got, _ := export(restored, store.AuditFilter{After: end}); len(got) != 6 {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
 func TestABackupIsOfOneInstantThoughOthersWrite(t *testing.T) {
 	onBoth(t, func(t *testing.T, where store.Options) {
 		e := enginetest.On(t, where)
@@ -134,6 +151,7 @@ func TestABadRestoreSaysWhyAndLeavesRoomForAGoodOne(t *testing.T) {
 			{whole[:len(whole)/2], "not a whole file"},
 			{bytes.ReplaceAll(whole, []byte("an admin set"), []byte("an admin sat")), "damaged or changed"},
 			{edited(`DELETE FROM throttles`), "damaged or changed"},
+			{edited(`ALTER TABLE users RENAME label TO x; ALTER TABLE users RENAME consent TO label; ALTER TABLE users RENAME x TO consent`), "damaged or changed"},
 			{edited(`DROP TABLE throttles`), "damaged or changed"},
 			{edited(`CREATE TABLE "x; DROP TABLE users" (a)`), "not one of Tacit's"},
 			{edited(fromTheFuture), "version 999"},

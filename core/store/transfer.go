@@ -69,6 +69,7 @@ var errEnough = errors.New("no more rows are wanted")
 
 func (t *transfer) read(from *Tx, table table) iter.Seq2[[]any, error] {
 	read, sealed := scanValues(len(table.columns)), slices.Index(table.columns, "sealed")
+	key := from.hash(append([]string{"backup row", table.name}, table.columns...)...)
 	return func(yield func([]any, error) bool) {
 		err := from.each(func(scan scanner) error {
 			row, err := read(scan)
@@ -82,7 +83,7 @@ func (t *transfer) read(from *Tx, table table) iter.Seq2[[]any, error] {
 					}
 				}
 			}
-			if t.add(from.store.hasher, table.name, row); !yield(row, nil) {
+			if t.add(key, table.name, row); !yield(row, nil) {
 				return errEnough
 			}
 			return nil
@@ -93,8 +94,8 @@ func (t *transfer) read(from *Tx, table table) iter.Seq2[[]any, error] {
 	}
 }
 
-func (t *transfer) add(key seal.Hasher, table string, row []any) {
-	mac := hmac.New(sha256.New, key.Hash("backup row", table))
+func (t *transfer) add(key []byte, table string, row []any) {
+	mac := hmac.New(sha256.New, key)
 	for _, value := range row {
 		switch v := value.(type) {
 		case []byte:

@@ -22,7 +22,7 @@ import (
 const (
 	// For each core, on each side.
 	loginSlots, loginQueue           = 16, 128
-	backgroundSlots, backgroundQueue = 4, 64
+	backgroundSlots, backgroundQueue = 2, 64
 	// The PAM module waits 2 s for its answer.
 	loginPatience, backgroundPatience = time.Second, 500 * time.Millisecond
 
@@ -57,8 +57,8 @@ type Gate struct {
 	hosts, public side
 	addresses     *web.ByAddress[allowance]
 
-	// known holds the hashes of the credentials that have been taken and not refused
-	// since, so it grows with the fleet alone.
+	// known holds a *budget for the hash of each credential that has been taken and not
+	// refused since, so it grows with the fleet alone.
 	known sync.Map
 }
 
@@ -116,11 +116,11 @@ func (g *Gate) Fleet(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		credential, from := r.Header.Get("Authorization"), g.addresses.For(r)
 		hash := sha256.Sum256([]byte(credential))
-		_, known := g.known.Load(hash)
+		bodies, known := g.known.Load(hash)
 		var status int
 		switch {
 		case known:
-			status = g.serve(w, r, next, g.hosts)
+			status = g.serve(w, r, next, g.hosts, bodies.(*budget))
 		case from.requests.Tokens() >= 1:
 			if status = g.serve(w, r, next, g.public, from.bodies); status != 0 && status != http.StatusOK {
 				from.requests.Reserve()
@@ -129,7 +129,7 @@ func (g *Gate) Fleet(next http.Handler) http.Handler {
 			g.tooFast(w, r)
 		}
 		if status == http.StatusOK && credential != "" && !known {
-			g.known.Store(hash, nil)
+			g.known.LoadOrStore(hash, &budget{limit: hostBytes})
 		} else if status == http.StatusUnauthorized {
 			g.known.Delete(hash)
 		}

@@ -192,6 +192,16 @@ func TestLargeBodiesAreBoundedAndKeepNoLoginOut(t *testing.T) {
 	})
 }
 
+func TestOneHostsStalledBodiesLeaveRoomForAnothers(t *testing.T) {
+	withRig(t, func(g *rig) {
+		g.want("", 0, g.fleet, login, as("host a"))
+		g.want("", 0, g.fleet, login, as("host b"))
+		g.many(1, g.fleet, evidence, as("host a"), g.stalling(hostBytes))
+		g.want(NoRoom, 0, g.fleet, evidence, as("host a"), sized(maxBody/2))
+		g.want("", 0, g.fleet, evidence, as("host b"), sized(maxBody/2))
+	})
+}
+
 func TestTheConnectionThatIsSilentLongestMakesRoom(t *testing.T) {
 	evicted := 0
 	c := &Connections{Limit: 2, Evicted: func() { evicted++ }}

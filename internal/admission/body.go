@@ -13,8 +13,8 @@ const (
 	maxBody = 2 << 20
 	// smallBody holds any ordinary login, and needs no share of a budget.
 	smallBody = 16 << 10
-	// The budgets of one side, and of one address on the public side.
-	sideBytes, addressBytes = 32 << 20, 8 << 20
+	// The budgets of one side, of one address on the public side, and of one host.
+	sideBytes, addressBytes, hostBytes = 32 << 20, 8 << 20, 2 << 20
 )
 
 var errNoRoom = errors.New("too many large bodies are in memory")

@@ -108,7 +108,7 @@ func (s *Server) mount(g *generation, issuer *url.URL, pages http.Handler, hosts
 	browsers := web.Guard(issuer, s.gate.Public(pages))
 	fleet := browsers // which knows none of its paths, so that no credential is taken in the clear
 	if issuer.Scheme == "https" {
-		fleet = s.gate.Fleet(hosts.Fleet(s.hostLimits))
+		fleet = s.gate.Fleet(hosts.Fleet())
 	}
 	g.socket = s.gate.Socket(hosts.Handler())
 	g.public = web.BehindProxies(g.config.Proxies(), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -19,7 +19,6 @@ import (
 	"github.com/tacit-auth/tacit/core/task"
 	"github.com/tacit-auth/tacit/internal/admission"
 	"github.com/tacit-auth/tacit/internal/metrics"
-	pam "github.com/tacit-auth/tacit/pam/server"
 	"github.com/tacit-auth/tacit/web"
 )
 
@@ -47,13 +46,12 @@ type Server struct {
 	Store *store.Store
 
 	// options hold the first configuration, which is right for the keys that cannot change.
-	options    Options
-	log        *slog.Logger
-	metrics    *metrics.Metrics
-	gate       *admission.Gate
-	admit      func(http.Handler) http.Handler
-	hostLimits *pam.Limits
-	stopping   atomic.Bool
+	options  Options
+	log      *slog.Logger
+	metrics  *metrics.Metrics
+	gate     *admission.Gate
+	admit    func(http.Handler) http.Handler
+	stopping atomic.Bool
 
 	// reloading is held by a reload, and by Close.
 	reloading sync.Mutex
@@ -68,7 +66,7 @@ func New(ctx context.Context, o Options) (_ *Server, err error) {
 	if o.Tasks == nil {
 		o.Tasks = task.Random
 	}
-	s := &Server{options: o, log: o.Log, metrics: metrics.New(), admit: web.Limit(admitRate, admitBurst), hostLimits: pam.NewLimits()}
+	s := &Server{options: o, log: o.Log, metrics: metrics.New(), admit: web.Limit(admitRate, admitBurst)}
 	s.gate = admission.New(admission.Options{Cores: runtime.GOMAXPROCS(0), Background: isBackground, Shed: s.metrics.Shed})
 	where := o.Config.Store()
 	where.Create, where.Clock, where.Audited = true, o.Clock, s.metrics.Audited

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,8 +24,14 @@ type memory struct {
 	UnlockServices []string        `json:"unlock_services"`
 	// Visited are the uids that have had a remote session since their last fallback factor at a seat.
 	Visited []uint32 `json:"visited"`
-	// damaged says that an alarm may have been forgotten.
-	damaged bool
+	// Damaged says that alarms may have been forgotten, so that only an account
+	// which is listed in Alarmed can be without one.
+	Damaged bool `json:"damaged,omitempty"`
+}
+
+func (m memory) mayBeAlarmed(account string) bool {
+	alarmed, listed := m.Alarmed[account]
+	return alarmed || m.Damaged && !listed
 }
 
 func (w *Watcher) memoryFile() string {
@@ -40,22 +45,21 @@ func (w *Watcher) recall() {
 		err = json.Unmarshal(text, &w.memory)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.memory = memory{damaged: true}
+		w.memory = memory{Damaged: true}
 		w.Log.Error("the agent's state cannot be read", "err", err)
 	}
 }
 
 // remember needs the lock.
 func (w *Watcher) remember(account string, alarmed bool, unlockServices []string) {
-	if w.memory.Alarmed[account] == alarmed && slices.Equal(w.memory.UnlockServices, unlockServices) {
+	m := &w.memory
+	if m.Alarmed[account] == alarmed && m.mayBeAlarmed(account) == alarmed && slices.Equal(m.UnlockServices, unlockServices) {
 		return
 	}
-	latched := map[string]bool{}
-	maps.Copy(latched, w.memory.Alarmed)
-	if latched[account] = true; !alarmed {
-		delete(latched, account)
+	if m.Alarmed == nil {
+		m.Alarmed = map[string]bool{}
 	}
-	w.memory = memory{Alarmed: latched, UnlockServices: unlockServices, Visited: w.memory.Visited}
+	m.Alarmed[account], m.UnlockServices = alarmed, unlockServices
 	w.save()
 }
 
@@ -73,12 +77,10 @@ func (w *Watcher) setVisited(uid uint32, visited bool) {
 }
 
 func (w *Watcher) save() {
-	if w.memory.damaged { // The next start must not take what is left for the whole.
-		return
-	}
 	text, err := json.Marshal(w.memory)
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(w.memoryFile()), 0o700), renameio.WriteFile(w.memoryFile(), text, 0o600)); err != nil {
-		w.Log.Error("the agent's state cannot be saved", "err", err)
+		// The next start must not take the old state for the whole. Emptying it works on a full disk too.
+		w.Log.Error("the agent's state cannot be saved", "err", errors.Join(err, os.Truncate(w.memoryFile(), 0)))
 	}
 }
 

@@ -97,14 +97,14 @@ func (w *Watcher) Seated(uid uint32) bool {
 func (w *Watcher) UnlocksUnasked(request api.Begin) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return request.IsUnlock(w.memory.UnlockServices) && !w.memory.Alarmed[request.User]
+	return request.IsUnlock(w.memory.UnlockServices) && !w.memory.mayBeAlarmed(request.User)
 }
 
 // Alarmed reports whether the account of a request, or of its caller's seat, has an alarm that no fallback factor has cleared.
 func (w *Watcher) Alarmed(request api.Begin) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.memory.damaged || w.memory.Alarmed[request.User] || request.Seat != nil && w.memory.Alarmed[request.Seat.Account]
+	return w.memory.mayBeAlarmed(request.User) || request.Seat != nil && w.memory.mayBeAlarmed(request.Seat.Account)
 }
 
 // Vouched notes that a fallback factor has passed at a seat.

@@ -169,8 +169,8 @@ func (w *Watcher) sendNext(ctx context.Context, d *desk, f *feed) bool {
 		w.Log.Warn("the server did not judge a desktop's movement", "user", d.Account, "err", err)
 		d.interrupt()
 		d.askAfter = time.Now().Add(askAgain)
-	} else {
-		w.remember(d.Account, reply.Alarmed, w.memory.UnlockServices)
+	} else if reply.Alarmed { // A reply without one may be older than another device's alarm.
+		w.remember(d.Account, true, w.memory.UnlockServices)
 	}
 	if w.obey(call, d, reply.Order); !d.watch || f.gone {
 		w.nudge()

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"crypto/sha256"
 	"errors"
 	"net/http"
 	"strings"
@@ -14,39 +13,34 @@ import (
 
 // Fleet serves joined hosts, and those that come to join, on every path under /v1/.
 // It knows each by its credential, and limits the rate of each. The caller must
-// see to TLS, and to RemoteAddr being the caller's own.
-func (s *Server) Fleet(limits *Limits) http.Handler {
+// see to TLS, to RemoteAddr being the caller's own, and to the rate of refused calls.
+func (s *Server) Fleet() http.Handler {
+	limits := new(limits)
 	mux := s.calls(func(r *http.Request) (*caller, error) { return s.authenticate(r, limits) })
-	mux.Handle("POST "+api.JoinPath, s.respond(func(r *http.Request) (any, error) { return s.join(r, limits) }))
+	mux.Handle("POST "+api.JoinPath, s.respond(func(r *http.Request) (any, error) { return s.join(r) }))
 	return mux
 }
 
 // authenticate asks the store at every call, so a revocation holds at once on every replica.
-func (s *Server) authenticate(r *http.Request, limits *Limits) (*caller, error) {
+func (s *Server) authenticate(r *http.Request, limits *limits) (*caller, error) {
 	credential, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	id := sha256.Sum256([]byte(credential))
-	if !limits.admit(id, r) {
-		return nil, errTooMany
-	}
 	var host store.Host
 	err := s.Challenges.Store.Read(r.Context(), func(tx *store.Tx) (err error) {
 		host, err = tx.HostWith(credential)
 		return err
 	})
-	if errors.Is(err, store.ErrNotFound) || err == nil && host.Name == s.Desktops.Host {
-		limits.fail(id, r)
+	switch {
+	case errors.Is(err, store.ErrNotFound) || err == nil && host.Name == s.Desktops.Host:
 		return nil, errStranger
-	} else if err != nil {
+	case err != nil:
 		return nil, err
+	case !limits.admit(host.Name, r.URL.Path):
+		return nil, errTooMany
 	}
-	limits.know(id)
 	return s.callerAt(host), nil
 }
 
-func (s *Server) join(r *http.Request, limits *Limits) (joined api.Joined, err error) {
-	if !limits.admit(credentialID{}, r) {
-		return joined, errTooMany
-	}
+func (s *Server) join(r *http.Request) (joined api.Joined, err error) {
 	var call api.Join
 	if err = decode(r, maxJoin, &call); err == nil {
 		// A stranger's guess must not queue among the writers.
@@ -56,7 +50,6 @@ func (s *Server) join(r *http.Request, limits *Limits) (joined api.Joined, err e
 		})
 	}
 	if err != nil {
-		limits.fail(credentialID{}, r)
 		return joined, err
 	}
 	err = s.Challenges.Store.Write(r.Context(), func(tx *store.Tx) error {

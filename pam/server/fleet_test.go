@@ -17,7 +17,6 @@ import (
 	"github.com/tacit-auth/tacit/core/fleet"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/pam/api"
-	"github.com/tacit-auth/tacit/pam/server"
 )
 
 func (a agent) token(name string, groups ...string) (token string) {
@@ -38,7 +37,10 @@ func (a agent) join(name string, groups ...string) agent {
 }
 
 func (a agent) revoke(name string) {
-	a.Write(func(tx *store.Tx) error { return fleet.Revoke(tx, name) })
+	a.Write(func(tx *store.Tx) error {
+		_, err := fleet.Revoke(tx, name, "")
+		return err
+	})
 }
 
 func (a agent) link(p *enginetest.Person, accounts ...string) {
@@ -52,7 +54,7 @@ func (a agent) link(p *enginetest.Person, accounts ...string) {
 }
 
 func (a agent) offer(token string) int {
-	return a.send(a.server().Fleet(server.NewLimits()), api.JoinPath, api.Join{Token: token}).Code
+	return a.send(a.server().Fleet(), api.JoinPath, api.Join{Token: token}).Code
 }
 
 func TestATokenWorksOnceHoweverManyRaceForIt(t *testing.T) {
@@ -130,7 +132,7 @@ func TestEveryCallNeedsACredentialThatIsNotRevoked(t *testing.T) {
 	for _, credential := range []string{web1.credential, "", "wrong"} {
 		for _, path := range []string{api.BeginPath, api.AnswerPath, api.DesktopPath, api.EvidencePath, api.CheckInPath, api.OfflinePath} {
 			a.credential = credential
-			if w := a.send(a.server().Fleet(server.NewLimits()), path, api.Answer{Request: prompt.Request, Text: owner.Code()}); w.Code != http.StatusUnauthorized {
+			if w := a.send(a.server().Fleet(), path, api.Answer{Request: prompt.Request, Text: owner.Code()}); w.Code != http.StatusUnauthorized {
 				t.Errorf("%s with %q: status %d", path, credential, w.Code)
 			}
 		}
@@ -246,7 +248,7 @@ func TestOneJoinedHostsEvidenceCountsOnNoOther(t *testing.T) {
 
 func TestOneCallersFloodLeavesTheOthersTheirShare(t *testing.T) {
 	a, _ := setUp(t)
-	noisy, quiet, handler := a.join("noisy"), a.join("quiet"), a.server().Fleet(server.NewLimits())
+	noisy, quiet, handler := a.join("noisy"), a.join("quiet"), a.server().Fleet()
 	status := func(from agent, path string) int { return from.send(handler, path, struct{}{}).Code }
 	flood := func(from agent, path string) {
 		t.Helper()
@@ -262,9 +264,22 @@ func TestOneCallersFloodLeavesTheOthersTheirShare(t *testing.T) {
 	if flood(noisy, api.CheckInPath); status(quiet, api.CheckInPath) != http.StatusOK {
 		t.Error("one host used up another's calls")
 	}
-	flood(a, api.BeginPath)
-	if flood(a, api.JoinPath); status(quiet, api.CheckInPath) != http.StatusOK {
-		t.Error("strangers shut out a host at their address")
+}
+
+func TestWhatAHostSendsToBeStoredIsBounded(t *testing.T) {
+	a, owner := setUp(t)
+	a.link(owner, "owner@web1")
+	web1, before, long := a.join("web1"), a.Dump(), strings.Repeat("x", 1000)
+	for _, b := range []api.Begin{
+		{Login: api.Login{Key: long}}, {Seat: &desktop.Seat{Stint: long}}, {Seat: &desktop.Seat{Attached: []string{long}}}, {Seat: &desktop.Seat{Attached: make([]string, 1000)}},
+	} {
+		b.Service, b.User = "sudo", "owner"
+		if w := web1.try(api.BeginPath, b); w.Code != http.StatusBadRequest || a.Dump() != before {
+			t.Errorf("got %d: %s", w.Code, w.Body)
+		}
+	}
+	if w := web1.try(api.EvidencePath, api.Evidence{Seat: desktop.Seat{Stint: "s"}, Device: desktop.Device{ID: long, Kind: mouse.Kind}}); !strings.Contains(w.Body.String(), "an id 64 bytes") {
+		t.Errorf("got %d: %s", w.Code, w.Body)
 	}
 }
 

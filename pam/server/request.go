@@ -12,11 +12,13 @@ import (
 	"github.com/tacit-auth/tacit/core/desktop"
 	"github.com/tacit-auth/tacit/core/factor"
 	"github.com/tacit-auth/tacit/core/policy"
+	"github.com/tacit-auth/tacit/core/refusal"
 	"github.com/tacit-auth/tacit/core/store"
 	"github.com/tacit-auth/tacit/pam/api"
 )
 
-const maxAnswers = 3
+// maxLogin bounds the bytes of an ssh key's fingerprint and an address, which a prompt stores.
+const maxAnswers, maxLogin = 3, 512
 
 // prompt is a request that waits for an answer. Its token is known to the agent
 // alone, so whoever sees the link cannot answer in its place.
@@ -66,7 +68,9 @@ func ask(reason string) decision {
 }
 
 func (c *caller) describe(tx *store.Tx, b api.Begin) (r request, err error) {
-	r = request{Begin: b}
+	if r = (request{Begin: b}); len(b.Login.Key)+len(b.Login.Origin) > maxLogin {
+		return r, refusal.New("a login's key and address may take %d bytes", maxLogin)
+	}
 	r.Service = strings.ToLower(b.Service)
 	if r.user, err = c.desktops.UserOf(tx, b.User); errors.Is(err, desktop.ErrAmbiguous) {
 		r.ambiguous = err
@@ -157,7 +161,7 @@ func (c *caller) prompt(tx *store.Tx, r request, logged audit.Request) (reply ap
 		t.State.Scope, demand.Request.Covers = scope, scope.String()
 	}
 	if r.seat != nil {
-		demand.Alarmed, t.State.Seat = r.seat.Alarmed(), &r.seat.Seat
+		demand.Alarmed, t.State.Seat = r.seat.Alarmed(), &desktop.Seat{Account: r.seat.Account, Stint: r.seat.Stint, Attached: r.seat.Attached}
 	}
 	if r.Unprivileged {
 		demand.Channel = factor.Desktop

@@ -47,7 +47,7 @@ func (a agent) send(to http.Handler, path string, call any) *httptest.ResponseRe
 // try gives each call a server of its own, as if it had reached another replica.
 func (a agent) try(path string, call any) *httptest.ResponseRecorder {
 	if a.credential != "" {
-		return a.send(a.server().Fleet(server.NewLimits()), path, call)
+		return a.send(a.server().Fleet(), path, call)
 	}
 	return a.send(a.server().Handler(), path, call)
 }

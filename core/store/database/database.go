@@ -36,6 +36,9 @@ type DB interface {
 	Write(ctx context.Context, fn func(Conn) error) error
 	// WriteAlone is Write with no other writer under way.
 	WriteAlone(ctx context.Context, fn func(Conn) error) error
+	// AwaitEarlier returns once no writer is left that could still commit a lower id than one
+	// that has been read. It holds nobody up.
+	AwaitEarlier(ctx context.Context) error
 
 	// Version returns the format, or 0 for a database without Tacit's tables. It writes nothing.
 	Version(ctx context.Context) (int64, error)
@@ -56,7 +59,7 @@ type Conn interface {
 	// Exec runs a statement once for each list of arguments, and reports whether it touched a row.
 	Exec(query string, lists ...[]any) (changed bool, err error)
 	Query(visit func(Scanner) error, query string, args ...any) error
-	// Load fills an empty table with rows, in which booleans are integers.
+	// Load adds rows to a table, in which booleans are integers. Later ids follow the highest.
 	Load(table string, columns []string, rows iter.Seq2[[]any, error]) error
 }
 

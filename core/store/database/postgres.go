@@ -143,6 +143,21 @@ func (p *postgres) Write(ctx context.Context, fn func(Conn) error) error {
 	}
 }
 
+// AwaitEarlier watches the holders of the writers' lock, until the first ones have all gone.
+func (p *postgres) AwaitEarlier(ctx context.Context) error {
+	var writers []string // nil for any
+	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
+		if err := p.Read(ctx, func(conn Conn) error {
+			return conn.Query(func(scan Scanner) error { return scan(&writers) },
+				`SELECT array_agg(virtualtransaction) FROM pg_locks WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
+				AND relation = 'keyring'::regclass AND mode <> 'AccessShareLock' AND granted AND ($1::text[] IS NULL OR virtualtransaction = ANY($1))`, writers)
+		}); err != nil || writers == nil {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
+
 func (p *postgres) run(ctx context.Context, begin []string, fn func(Conn) error) error {
 	tx := &postgresTx{pool: p.pool, ctx: ctx, begin: begin}
 	defer tx.abandon()

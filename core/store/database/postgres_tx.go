@@ -138,6 +138,10 @@ func (tx *postgresTx) Query(visit func(Scanner) error, query string, args ...any
 }
 
 func (tx *postgresTx) Load(table string, columns []string, rows iter.Seq2[[]any, error]) error {
+	// The caller may read for long between two tables, and has the database to itself.
+	if _, err := tx.Exec(`SET LOCAL idle_in_transaction_session_timeout = 0`, nil); err != nil {
+		return err
+	}
 	var boolean []bool
 	var serial string
 	if err := tx.Query(func(scan Scanner) error { return scan(&boolean, &serial) },

@@ -166,6 +166,9 @@ func (s *sqlite) finish(conn *sqliteConn, cause error) {
 
 func (s *sqlite) WriteAlone(ctx context.Context, fn func(Conn) error) error { return s.Write(ctx, fn) }
 
+// AwaitEarlier has nothing to wait for, since writers take turns.
+func (s *sqlite) AwaitEarlier(context.Context) error { return nil }
+
 func (s *sqlite) Version(ctx context.Context) (int64, error) {
 	return version(ctx, s, `SELECT count(*) > 0 FROM sqlite_schema WHERE name = $1`)
 }

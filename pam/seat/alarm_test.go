@@ -1,0 +1,42 @@
+package seat_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/tacit-auth/tacit/core/desktop"
+	"github.com/tacit-auth/tacit/pam/api"
+	"github.com/tacit-auth/tacit/pam/client"
+	"github.com/tacit-auth/tacit/pam/seat/seattest"
+)
+
+func unlockOf(account string) api.Begin {
+	return api.Begin{Service: "swaylock", User: account, Unprivileged: true}
+}
+
+func TestALateReplyToEvidenceClearsNoAlarm(t *testing.T) {
+	h := newHost(t)
+	h.with(func() { h.order = desktop.Order{Watch: true, Alarmed: true, Lock: true} })
+	h.nudge(h.mouse)
+	h.await("the report that nothing locked", func() bool { return len(h.unheeded) == 1 })
+	h.awaitReading(1)
+	h.with(func() { h.order = desktop.Order{Watch: true} })
+	h.nudge(h.mouse)
+	if h.awaitReading(1); h.UnlocksUnasked(unlockOf("ann")) {
+		t.Fatal("it was cleared")
+	}
+}
+
+func TestAfterDamageToTheHostsStateAnAccountIsAlarmedUntilTheServerSaysOtherwise(t *testing.T) {
+	h := newHost(t)
+	h.stop()
+	seattest.Write(t, h.root, filepath.Join(client.StateDir, "desktops.json"), "")
+	for range 2 {
+		h.start()
+		h.awaitReading(1)
+		if !h.UnlocksUnasked(unlockOf("ann")) || h.UnlocksUnasked(unlockOf("bob")) || !h.Alarmed(unlockOf("bob")) {
+			t.Fatal("the server has answered for ann alone")
+		}
+		h.stop()
+	}
+}
