@@ -51,6 +51,7 @@ func TestAHostJoinsOnceAndOnlyAServerThatItCanVerify(t *testing.T) {
 	run(t, true, c.admin("host", "list", "--json"), `[{"name":"web1","groups":["db"],"status":"joined"`)
 	run(t, false, c.admin("host", "revoke", "web2"), "not found")
 	run(t, false, c.admin("host", "revok", "web1"), "unknown command")
+	run(t, false, c.admin("host", "revoke", "replica0"), "own host")
 	run(t, true, c.admin("host", "revoke", "WEB1"))
 	run(t, true, c.admin("host", "list"), "web1  revoked  db")
 	run(t, true, c.admin("audit"), "host-invited", "host-joined", "host-changed", "host-revoked")

@@ -7,6 +7,13 @@ import (
 	"github.com/tacit-auth/tacit/pam/api"
 )
 
+// raiseAlarm hurries the first desktop, which is in someone else's hands, to its alarm.
+func (p *population) raiseAlarm() {
+	l, d := &load{population: p}, p.desks[0]
+	l.timings.reset()
+	eventually(p.t, "a desktop's alarm", func() bool { l.sendPiece(d, time.Now()); return d.alarmed.Load() })
+}
+
 // abuse tries, as one user, each thing that must never be granted.
 func (l *load) abuse() {
 	u := pick(l.users[len(l.desks):])
@@ -41,4 +48,7 @@ func (l *load) abuse() {
 	d := pick(l.desks)
 	seat := d.seat()
 	refused(l.begin(pick(l.servers), api.Begin{Service: "sudo", User: d.owner.Name, Seat: &seat}, time.Now()), "the desktop was another host's", "")
+	d = l.desks[0]
+	seat = d.seat()
+	refused(l.begin(d.host, api.Begin{Service: "sudo", User: d.owner.Name, Seat: &seat}, time.Now()), "the desktop had raised an alarm", "")
 }

@@ -11,13 +11,14 @@ import (
 	"time"
 )
 
-// smallDisk mounts a file system that can be filled.
+// smallDisk mounts a file system that can be filled, or returns "" if this account cannot.
 func smallDisk(t *testing.T, megabytes int) string {
 	if os.Getenv(isolated) == "" {
 		if *full {
 			t.Fatal("filling a disk takes a mount namespace\nhint: run this as root, or allow user namespaces")
 		}
-		t.Skip("filling a disk takes a mount namespace, which this account cannot make")
+		t.Run("fill the disk", func(t *testing.T) { t.Skip("it takes a mount namespace, which this account cannot make") })
+		return ""
 	}
 	dir := tempDir(t, "")
 	check(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprintf("size=%dm,mode=755", megabytes)))
@@ -37,7 +38,10 @@ func TestNothingIsGrantedOrLostUnderFaults(t *testing.T) {
 			p := newPopulation(s, of.desktops)
 			p.growTo(of.users)
 			s.start()
+			p.raiseAlarm()
 			a, l, client := s.startAgent(), startLoad(p, of.loginsPerSecond), s.newClient()
+			app := l.newApplication()
+			l.repeat(500*time.Millisecond, app.signIn)
 			l.repeat(300*time.Millisecond, l.abuse)
 			l.repeat(300*time.Millisecond, func() { l.enrol(client) })
 			l.repeat(200*time.Millisecond, func() { l.loginThrough(a) })
@@ -50,7 +54,9 @@ func TestNothingIsGrantedOrLostUnderFaults(t *testing.T) {
 				{"kill a replica", func() { pick(s.replicas).kill() }},
 				{"kill the mouse plugin", s.killPlugins},
 				{"kill the agent", a.kill},
-				{"fill the disk", func() { l.fill(disk) }},
+			}
+			if disk != "" {
+				faults = append(faults, fault{"fill the disk", func() { l.fill(disk) }})
 			}
 			if s.postgres != nil {
 				faults = append(faults, fault{"crash PostgreSQL", func() { s.postgres.Crash(); time.Sleep(restartAfter); check(t, s.postgres.Resume()) }})
@@ -65,6 +71,7 @@ func TestNothingIsGrantedOrLostUnderFaults(t *testing.T) {
 					began := time.Now()
 					l.awaitService(f.name)
 					say("  %-22s %5d calls were not answered; %.1f s after it ended, everything had worked again", f.name, l.timings.failed(), time.Since(began).Seconds())
+					app.replay()
 				}
 			}
 			l.stop()
@@ -79,7 +86,7 @@ func TestNothingIsGrantedOrLostUnderFaults(t *testing.T) {
 // awaitService waits until each kind of work has succeeded twice, since one may have begun before.
 func (l *load) awaitService(after string) {
 	before := l.ledger.snapshot()
-	for _, what := range []string{pieceJudged, codePassed, agentPassed, abuseRefused} {
+	for _, what := range []string{pieceJudged, codePassed, agentPassed, abuseRefused, codeRedeemed, refreshed} {
 		eventually(l.t, what+" after "+after, func() bool { return l.ledger.snapshot()[what] >= before[what]+2 })
 	}
 	// An enrolment needs the store and the plugin. It goes to each replica alone, so that one cannot hide another.

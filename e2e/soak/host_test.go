@@ -11,6 +11,8 @@ import (
 	"github.com/tacit-auth/tacit/core/store"
 )
 
+const callTimeout = 10 * time.Second
+
 // status is an answer other than 200.
 type status int
 
@@ -25,7 +27,7 @@ type host struct {
 func (s *site) newClient() *http.Client {
 	transport := &http.Transport{DialContext: s.dial, TLSClientConfig: s.tls, DisableCompression: true, MaxIdleConnsPerHost: 4}
 	s.t.Cleanup(transport.CloseIdleConnections)
-	return &http.Client{Transport: transport, Timeout: 10 * time.Second}
+	return &http.Client{Transport: transport, Timeout: callTimeout}
 }
 
 func (s *site) newHost(name string) *host {

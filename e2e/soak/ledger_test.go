@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"sync"
 	"testing"
 
@@ -20,6 +21,8 @@ const (
 	agentPassed  = "PAM logins passed"
 	enrolled     = "enrolments finished"
 	abuseRefused = "abuses refused"
+	codeRedeemed = "authorization_code"
+	refreshed    = "refresh_token"
 )
 
 // ledger holds all that the server has acknowledged.
@@ -34,6 +37,8 @@ type ledger struct {
 	// forbidden are the origins of requests that must never be granted, answered or not.
 	forbidden map[string]string
 	codes     map[spending]bool
+	// grants are the forms for which tokens were given.
+	grants map[string]bool
 	// enrolments say, by user, whether a profile was acknowledged as well as a factor.
 	enrolments map[string]bool
 }
@@ -50,7 +55,8 @@ type spending struct {
 
 func newLedger(t *testing.T) *ledger {
 	return &ledger{
-		t: t, counts: map[string]int{}, records: map[expected]int{}, forbidden: map[string]string{}, codes: map[spending]bool{}, enrolments: map[string]bool{},
+		t: t, counts: map[string]int{}, records: map[expected]int{}, forbidden: map[string]string{}, codes: map[spending]bool{},
+		grants: map[string]bool{}, enrolments: map[string]bool{},
 	}
 }
 
@@ -96,6 +102,16 @@ func (l *ledger) spent(u *user, code string) {
 	})
 }
 
+func (l *ledger) redeemed(form url.Values) {
+	l.with(func() {
+		if l.grants[form.Encode()] {
+			l.t.Errorf("one %s worked twice", form.Get("grant_type"))
+		}
+		l.grants[form.Encode()] = true
+		l.counts[form.Get("grant_type")]++
+	})
+}
+
 // verify compares the store with the ledger, once the load has stopped.
 func (l *ledger) verify(s *site) {
 	found, locks := map[expected]int{}, 0
@@ -104,7 +120,9 @@ func (l *ledger) verify(s *site) {
 			if r.Event == audit.Locked {
 				r.Request.Origin, locks = r.Request.Host, locks+1
 			}
-			found[expected{r.Request.Origin, r.Event}]++
+			if r.Request.Host != "" { // The others are sign-ins.
+				found[expected{r.Request.Origin, r.Event}]++
+			}
 			return nil
 		})
 	}))

@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,7 +59,7 @@ func listen(t *testing.T) net.Listener {
 
 func newSite(t *testing.T, kind, disk string, replicas int) *site {
 	s, balancer := &site{t: t, dir: tempDir(t, ""), disk: tempDir(t, disk)}, listen(t)
-	s.issuer = "https://" + balancer.Addr().String()
+	s.issuer = strings.Replace("https://"+balancer.Addr().String(), "127.0.0.1", "localhost", 1)
 	s.makeCertificate()
 	var database string
 	if kind == "postgres" {
@@ -83,7 +84,11 @@ host_socket = "replica%[4]d.sock"
 %s
 [desktop]
 grant_from = ["evdev-mouse"]
-`, s.issuer, free.Addr(), s.disk+"/tacit", i, database))
+[[client]]
+id = %q
+secret = %q
+redirect_uris = [%q]
+`, s.issuer, free.Addr(), s.disk+"/tacit", i, database, clientID, clientSecret, callback))
 		s.replicas = append(s.replicas, &replica{address: free.Addr().String(), service: s.service(fmt.Sprint("replica", i), "--config", file, "serve")})
 	}
 	c, err := config.Load(file)
@@ -107,7 +112,7 @@ func (s *site) write(name, content string) string {
 func (s *site) makeCertificate() {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(s.t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(24 * time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{DNSNames: []string{"localhost"}, NotAfter: time.Now().Add(24 * time.Hour), IsCA: true, BasicConstraintsValid: true}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	check(s.t, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
@@ -115,7 +120,7 @@ func (s *site) makeCertificate() {
 	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
 	s.write("cert.pem", string(text))
 	s.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
-	s.tls = &tls.Config{RootCAs: x509.NewCertPool()}
+	s.tls = &tls.Config{ServerName: "localhost", RootCAs: x509.NewCertPool()}
 	s.tls.RootCAs.AppendCertsFromPEM(text)
 }
 
