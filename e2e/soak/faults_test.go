@@ -29,7 +29,7 @@ func smallDisk(t *testing.T, megabytes int) string {
 func TestNothingIsGrantedOrLostUnderFaults(t *testing.T) {
 	of, megabytes, rounds, calm := office, 400, 1, time.Duration(0)
 	if *full {
-		of, megabytes, rounds, calm = company, 2500, 2, 5*time.Second
+		of, megabytes, rounds, calm = company(t), 2500, 2, 5*time.Second
 	}
 	for _, kind := range stores {
 		t.Run(kind, func(t *testing.T) {

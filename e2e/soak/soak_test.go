@@ -18,15 +18,22 @@ var (
 	data       = flag.String("data", "../../../shared/data", "the `folder` of recordings; the short form can do without")
 	measureFor = flag.Duration("for", 3*time.Minute, "how long each measurement lasts")
 	mostUsers  = flag.Int("users", 100_000, "the users of the second measurement; the first has a tenth")
+	desktops   = flag.Int("desktops", 2000, "the watched desktops")
+	logins     = flag.Int("logins", 50, "the logins a second")
 )
 
 // size is that of a company.
 type size struct{ users, desktops, loginsPerSecond int }
 
-var (
-	company = size{users: 10_000, desktops: 2000, loginsPerSecond: 50}
-	office  = size{users: 1200, desktops: 100, loginsPerSecond: 12}
-)
+var office = size{users: 1200, desktops: 100, loginsPerSecond: 12}
+
+// company is the size that the flags give, with a tenth of the users.
+func company(t *testing.T) size {
+	if *desktops < 1 || *desktops >= *mostUsers/10 || *logins < 1 {
+		t.Fatal("there must be a login a second, a desktop, and over ten times as many users as desktops")
+	}
+	return size{users: *mostUsers / 10, desktops: *desktops, loginsPerSecond: *logins}
+}
 
 const (
 	warmUp = 20 * time.Second
@@ -74,18 +81,19 @@ func TestCapacity(t *testing.T) {
 	if !*full {
 		t.Skip("make soak measures capacity")
 	}
+	of := company(t)
 	for _, kind := range stores {
 		t.Run(kind, func(t *testing.T) {
 			s := newSite(t, kind, os.TempDir(), 1)
-			p := newPopulation(s, company.desktops)
-			for _, users := range []int{*mostUsers / 10, *mostUsers} {
+			p := newPopulation(s, of.desktops)
+			for _, users := range []int{of.users, *mostUsers} {
 				began := time.Now()
 				p.growTo(users)
 				syscall.Sync()
 				say("\n%s, %d users (stored in %.0f s; %d MB on disk), %d desktops, %d logins a second, for %s",
-					kind, users, time.Since(began).Seconds(), s.megabytesOnDisk(), company.desktops, company.loginsPerSecond, *measureFor)
+					kind, users, time.Since(began).Seconds(), s.megabytesOnDisk(), of.desktops, of.loginsPerSecond, *measureFor)
 				s.start()
-				l := startLoad(p, company.loginsPerSecond)
+				l := startLoad(p, of.loginsPerSecond)
 				time.Sleep(warmUp)
 				l.timings.reset()
 				usage := s.watchUsage(*measureFor)
