@@ -102,7 +102,7 @@ fuzz: build
 	scripts/fuzz.sh $(FUZZTIME)
 
 accuracy: build
-	go run ./models/accuracy
+	go run ./models/accuracy -data $(DATA)
 
 model: | setup-build
 	go run ./models/mouse/fit $(DATA)

@@ -78,20 +78,14 @@ func (t *turn) grant(class policy.Class, value string, floors policy.Classes, ru
 		errors.Join(who.Save(t.tx), grants.Add(t.tx, g), codes.Add(t.tx, c), t.tx.Audit(record))
 }
 
-// The means that only a client's request has.
-const (
-	byFirstFactor audit.Means = "first-factor" // nothing more was asked
-	bySession     audit.Means = "session"      // a level that an earlier request reached
-)
-
 func (t *turn) means(level policy.Level) audit.Means {
 	switch {
 	case level == policy.Basic:
-		return byFirstFactor
+		return audit.ByFirstFactor
 	case slices.Contains(t.Reached, level):
 		return t.By
 	default:
-		return bySession
+		return audit.BySession
 	}
 }
 

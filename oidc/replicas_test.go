@@ -58,8 +58,8 @@ func TestReplicasRotateTheKeysOnceBetweenThem(t *testing.T) {
 	next := w.published().Keys[1].KeyID
 	w.Wait(signing.Term + time.Hour)
 	w.onReplicas(func(p *Provider) error { return p.Tend(t.Context()) })
-	if signs := w.published().Keys[0].KeyID; signs != next || len(w.Audit(audit.KeyRotated)) != 1 {
-		t.Fatalf("key %s signs, want %s, after %v", signs, next, w.Audit(audit.KeyRotated))
+	if signs := w.published().Keys[0].KeyID; signs != next || len(w.Audit(audit.SigningKeyRotated)) != 1 {
+		t.Fatalf("key %s signs, want %s, after %v", signs, next, w.Audit(audit.SigningKeyRotated))
 	}
 }
 
@@ -132,7 +132,7 @@ func TestAGrantsRecordSaysWhatItRestedOn(t *testing.T) {
 	for _, record := range w.Audit(audit.Granted) {
 		got = append(got, record.By)
 	}
-	if want := []audit.Means{byFirstFactor, audit.ByBehaviour, bySession, audit.ByFactor}; !slices.Equal(got, want) {
+	if want := []audit.Means{audit.ByFirstFactor, audit.ByBehaviour, audit.BySession, audit.ByFactor}; !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)
 	}
 }

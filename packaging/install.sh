@@ -52,7 +52,7 @@ copy_files() {
 	install -m 644 -t "$to/share/man/man1" packaging/tacit-pam-try.1
 	install -D -m 644 -t "$to/share/man/man8" packaging/pam_tacit.8
 	install -D -m 644 -t "$to/share/doc/tacit" README.md LICENSE bin/LICENSE.onnxruntime
-	cp -R --no-preserve=mode docs "$to/share/doc/tacit/"
+	cp -R --no-preserve=mode --parents docs models/*/README.md "$to/share/doc/tacit/"
 }
 
 remove_files() {

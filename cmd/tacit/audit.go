@@ -98,6 +98,7 @@ func auditLine(r audit.Record) string {
 	q := r.Request
 	for _, field := range [][2]string{
 		{"service", q.Service}, {"account", q.Account}, {"host", q.Host}, {"client", q.Client}, {"from", q.Origin},
+		{"key", q.Key}, {"covers", q.Covers},
 		{"policy", r.Policy}, {"source", r.Source}, {"request", q.ID},
 	} {
 		if field[1] != "" {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -126,82 +125,4 @@ func (c *console) act(action desktop.Action) (err error) {
 		printStanding(c.cmd.OutOrStdout(), standing)
 	}
 	return err
-}
-
-func clock(t time.Time) string { return t.Local().Format("Mon 15:04:05") }
-
-func printLine(w io.Writer, name, format string, args ...any) {
-	fmt.Fprintf(w, "%-10s%s\n", name, fmt.Sprintf(format, args...))
-}
-
-func printFleet(w io.Writer, f agent.Fleet) {
-	printLine(w, "Host", "%s, of the fleet at %s", f.Host, f.Server)
-	if f.Offline != nil {
-		printLine(w, "Offline", "without the server, your password alone will do at this machine for %s, until %s", listed(f.Offline), when(f.OfflineUntil))
-	}
-	if f.Unreported > 0 {
-		printLine(w, "Offline", "uses that the server has yet to audit: %d", f.Unreported)
-	}
-}
-
-func printStanding(w io.Writer, s agent.Standing) {
-	line := func(name, format string, args ...any) { printLine(w, name, format, args...) }
-	switch {
-	case s.User == "" && s.Fleet != nil:
-		line("Watching", "no: this account is linked to no user. Ask your admin for an invitation")
-		return
-	case s.User == "":
-		line("Watching", "no: this account is linked to no user. Run `sudo tacit setup`")
-		return
-	case !s.Consents:
-		line("Watching", "no. `tacit learn` starts it")
-		return
-	case !s.PausedUntil.IsZero():
-		line("Watching", "paused until %s. `tacit learn` ends the pause", clock(s.PausedUntil))
-	case !s.Watched:
-		line("Watching", "no: %s is suspended, or exempt by policy", s.User)
-	default:
-		line("Watching", "yes, as %s, in %s mode", s.User, s.Mode)
-	}
-	switch {
-	case s.Alarmed:
-		line("Trust", "none: there was an alarm, which only a code clears")
-	case s.Logind != "":
-		line("Trust", "none: logind cannot be reached: %s", s.Logind)
-	case !s.Here:
-		line("Trust", "none: this terminal is not at your desktop, or a remote session of yours is open")
-	case s.Tainted:
-		line("Trust", "none in this terminal until your next code: there has been a remote session or a restart")
-	case !s.CoveredUntil.IsZero():
-		line("Trust", "your last code holds until %s", clock(s.CoveredUntil))
-	case !s.TrustedUntil.IsZero():
-		line("Trust", "your movement matches, which holds until %s if you stop", clock(s.TrustedUntil))
-	default:
-		line("Trust", "none at the moment")
-	}
-	if !s.LearningUntil.IsZero() {
-		line("Learning", "until you lock the screen, or until %s if you stop now", clock(s.LearningUntil))
-	} else if s.Here {
-		line("Learning", "not now. `tacit learn` starts it")
-	}
-	for _, d := range s.Devices {
-		line("Device", "%q (%s): %s", d.Name, d.Kind, describeLearnt(d))
-	}
-	if s.Here {
-		line("Attached", "%q; a code adopts those that you use within two minutes", s.Attached)
-	}
-}
-
-func describeLearnt(d desktop.Learnt) string {
-	if d.Progress < 1 {
-		return fmt.Sprintf("%.0f%% learnt", 100*d.Progress)
-	}
-	text := "learnt; can lock"
-	if !d.Armed {
-		text = fmt.Sprintf("learnt; no locks yet (%.0f false alarms in %.1f of at least %.1f active hours)", d.Alarms, d.Active.Hours(), d.Probation.Hours())
-	}
-	if !d.Grants {
-		text += "; stands in for no code until desktop.grant_from lists its kind"
-	}
-	return text
 }

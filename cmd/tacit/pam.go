@@ -148,16 +148,6 @@ func (f *pamFlags) apply(cmd *cobra.Command, changes []stack.Change, cautions []
 
 // agrees asks a question. An interrupt is a no.
 func agrees(cmd *cobra.Command, question string) bool {
-	fmt.Fprint(cmd.OutOrStdout(), question, " [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case word := <-answer:
-		return word == "y" || word == "yes"
-	case <-cmd.Context().Done():
-		return false
-	}
+	answer, _ := (&console{cmd: cmd, input: bufio.NewScanner(cmd.InOrStdin())}).ask(question + " [y/N] ")
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }

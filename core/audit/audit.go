@@ -61,22 +61,26 @@ const (
 	HostRevoked Event = "host-revoked"
 )
 
-// Means is what met the demand of a PAM request that was granted.
+// Means is what met the demand of a request that was granted.
 type Means string
 
-// The means. The last three showed no prompt.
+// The means. Only the first two showed a prompt.
 const (
 	ByFactor    Means = "factor"
 	ByBehaviour Means = "behaviour" // in a challenge
 	ByDesktop   Means = "desktop"
 	ByApproval  Means = "approval" // of an earlier ssh login
 	ByOffline   Means = "offline"  // the password alone, as its host reported later
+
+	ByFirstFactor Means = "first-factor" // a client asked for no more
+	BySession     Means = "session"      // a level that an earlier request reached
 )
 
 // What becomes of the server.
 const (
-	KeyRotated Event = "key-rotated"
-	Restored   Event = "restored"
+	KeyRotated        Event = "key-rotated" // the store's
+	SigningKeyRotated Event = "signing-key-rotated"
+	Restored          Event = "restored"
 )
 
 // Request says what is being asked for. A PAM request has a service, and an

@@ -43,7 +43,7 @@ func (c *Challenges) FallbacksFor(tx *store.Tx, userID string, d Demand) (f Fall
 	if f.Passkey = c.Passkeys != nil && factors.Passkeys > 0 && !alone; d.Level == policy.Strong {
 		return f, nil
 	}
-	f.Code = factors.TOTP || factors.RecoveryCodes > 0
+	f.Code = factors.Coded()
 	if c.UpstreamFallback != "" {
 		_, err = tx.Identity(userID, c.UpstreamFallback)
 		if f.Upstream = err == nil; errors.Is(err, store.ErrNotFound) {

@@ -3,9 +3,11 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"net"
 	"net/url"
@@ -167,13 +169,21 @@ func (c *Config) fillIn() error {
 		rule.Name = cmp.Or(rule.Name, fmt.Sprintf("rule %d", i+1))
 		rule.Mode = policy.Mode(strings.ToLower(string(rule.Mode)))
 		// Tacit's own names are lower case, and libpam makes service names so.
-		for _, names := range [][]string{rule.Services, rule.Users, rule.Groups, rule.Plugins, rule.Require} {
-			for j := range names {
-				names[j] = strings.ToLower(names[j])
-			}
-		}
+		lower(rule.Services, rule.Users, rule.Groups, rule.Plugins, rule.Require, rule.Hosts, rule.HostGroups)
 	}
 	return nil
+}
+
+// TryPlugins starts and ends each plugin, and returns the mistakes of those that do not run.
+func (c *Config) TryPlugins(ctx context.Context) (mistakes []error) {
+	for _, spec := range c.PluginSpecs() {
+		if plugin, err := supervisor.Start(ctx, spec, slog.New(slog.DiscardHandler)); err != nil {
+			mistakes = append(mistakes, c.PluginMistake(spec.Name, err))
+		} else {
+			plugin.Close()
+		}
+	}
+	return mistakes
 }
 
 // PluginSpecs lists the plugins to run, by name.

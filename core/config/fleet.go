@@ -80,9 +80,6 @@ func (c *Config) fillInFleet() {
 		lower(o.HostGroups, o.Services)
 		o.For.defaultTo(72 * time.Hour)
 	}
-	for _, rule := range c.Policy {
-		lower(rule.Hosts, rule.HostGroups)
-	}
 }
 
 func (c *Config) checkFleet() []error {

@@ -140,11 +140,7 @@ func (d *Desktops) Visit(tx *store.Tx, seat Seat) (v *Visit, err error) {
 		return nil, err
 	}
 	v.rule = d.Rule(Service, v.User, seat.Account, seat.Groups)
-	token := d.Host + " " + v.User.ID + " " + seat.Stint
-	if v.ticket, err = stints.Get(tx, token); errors.Is(err, store.ErrNotFound) {
-		v.ticket, err = &store.Ticket[stint]{Token: token, UserID: v.User.ID}, nil
-	}
-	if err == nil {
+	if v.ticket, err = stints.GetOrNew(tx, d.Host+" "+v.User.ID+" "+seat.Stint, v.User.ID); err == nil {
 		v.stint = &v.ticket.State
 	}
 	return v, err

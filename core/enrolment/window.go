@@ -86,7 +86,7 @@ func (e *Enrolments) catchUp(tx *store.Tx, t *ticket) error {
 		return err
 	}
 	t.State.Done = known
-	return errors.Join(offers.Delete(tx, offer.Token), offers.Add(tx, offer))
+	return offers.Add(tx, offer)
 }
 
 func (e *Enrolments) showProgress(tx *store.Tx, t *ticket, view *View) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tacit-auth/tacit/core/lock"
 	"github.com/tacit-auth/tacit/core/profile"
+	"github.com/tacit-auth/tacit/core/scoring"
 	"github.com/tacit-auth/tacit/core/store"
 )
 
@@ -74,19 +75,13 @@ func (t *Track) learn(ctx context.Context, piece Piece, pace lock.Pace) error {
 // teach passes over a plugin that is broken, which must not keep the track from being saved.
 func (t *Track) teach(ctx context.Context, closed bool) error {
 	l, judges := &t.ticket.State.Lesson, t.Panel.Judges
-	var done []string
-	for _, plugin := range t.keeper.For(t.Source.CaptureKind) {
-		if name := plugin.Description().Name; !t.rule.Heeds(name) {
-			done = append(done, name)
+	var learners []scoring.Plugin
+	for i, profiles := range t.Panel.Profiles {
+		if len(profiles) == 0 {
+			learners = append(learners, judges[i].Plugin)
 		}
 	}
-	unheeded := len(done)
-	for _, profiles := range t.Panel.Profiles {
-		if len(profiles) > 0 {
-			done = append(done, profiles[0].Plugin)
-		}
-	}
-	if finished := len(done)-unheeded == len(judges); l.Pieces == 0 || finished && !closed {
+	if l.Pieces == 0 || learners == nil && !closed {
 		return nil
 	}
 	held, err := t.held(ctx)
@@ -103,7 +98,7 @@ func (t *Track) teach(ctx context.Context, closed bool) error {
 	if l.RecordingID == "" || l.Recorded > maxRecording {
 		l.RecordingID, l.Recorded = store.NewID(), 0
 	}
-	t.drafts, err = t.keeper.Extend(ctx, t.Source, done, l.RecordingID, held)
+	t.drafts, err = t.keeper.Teach(ctx, learners, t.Source, l.RecordingID, held)
 	l.Recorded, l.Active = l.Recorded+l.Size, 0
 	t.drop()
 	if errors.Is(err, profile.ErrUnavailable) {

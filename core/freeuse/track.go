@@ -61,10 +61,7 @@ type Track struct {
 // Load writes nothing.
 func Load(tx *store.Tx, keeper *profile.Keeper, source store.Source, rule policy.Rule) (t *Track, err error) {
 	t = &Track{Source: source, keeper: keeper, rule: rule, now: tx.Now}
-	if t.ticket, err = tickets.Get(tx, source.ID); errors.Is(err, store.ErrNotFound) {
-		t.ticket, err = &store.Ticket[state]{Token: source.ID, UserID: source.UserID}, nil
-	}
-	if err != nil {
+	if t.ticket, err = tickets.GetOrNew(tx, source.ID, source.UserID); err != nil {
 		return nil, err
 	}
 	t.ticket.Expires = tx.Now.Add(life).Truncate(time.Hour) // Mostly unchanged, which spares the index.

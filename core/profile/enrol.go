@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tacit-auth/tacit/core/audit"
 	"github.com/tacit-auth/tacit/core/scoring"
@@ -67,20 +66,9 @@ func (k *Keeper) Share(p store.Profile) float64 {
 	return 0
 }
 
-// Pending returns the plugins for a capture kind that are not named in done.
-func (k *Keeper) Pending(kind sdk.CaptureKind, done []string) []scoring.Plugin {
-	return slices.DeleteFunc(k.For(kind), func(p scoring.Plugin) bool { return slices.Contains(done, p.Description().Name) })
-}
-
-// Extend adds events to the enrolment on a source, for each plugin not named in
-// done. Events with the same recording id form one recording. Nothing is stored
-// until the drafts are given to [Keep].
-func (k *Keeper) Extend(ctx context.Context, source store.Source, done []string, recordingID string, events sdk.Events) ([]Draft, error) {
-	return k.Teach(ctx, k.Pending(source.CaptureKind, done), source, recordingID, events)
-}
-
-// Teach is [Keeper.Extend] for the given plugins. One that fails holds up no
-// other: its failure is an error only when none has learnt.
+// Teach adds events to some plugins' enrolments on a source. Events with the same recording
+// id form one recording. Nothing is stored until the drafts are given to [Keep]. A plugin
+// that fails holds up no other: its failure is an error only when none has learnt.
 func (k *Keeper) Teach(ctx context.Context, plugins []scoring.Plugin, source store.Source, recordingID string, events sdk.Events) ([]Draft, error) {
 	var drafts []Draft
 	var outage error

@@ -37,14 +37,6 @@ const (
 	lists store.Kind[[]string] = "sessions"
 )
 
-func getOrEmpty[T any](tx *store.Tx, kind store.Kind[T], token string) (*store.Ticket[T], error) {
-	t, err := kind.Get(tx, token)
-	if errors.Is(err, store.ErrNotFound) {
-		return &store.Ticket[T]{Token: token}, nil
-	}
-	return t, err
-}
-
 // Listen has a client told of the session's end or alarm, under the subject by which
 // it knows the user. The caller saves the session.
 func (s Session) Listen(tx *store.Tx, client, subject string) error {
@@ -57,7 +49,7 @@ func (s Session) Listen(tx *store.Tx, client, subject string) error {
 	if err != nil {
 		return err
 	}
-	list.UserID, list.Expires, list.State = s.UserID, tx.Now.Add(listLife), nil
+	list.Expires, list.State = tx.Now.Add(listLife), nil
 	for _, live := range append(newest(others, maxListed-1), s) {
 		list.State = append(list.State, live.ID())
 	}
@@ -68,7 +60,7 @@ func newest[T any](items []T, n int) []T { return items[max(len(items)-n, 0):] }
 
 // listed returns a user's list, and those of its sessions that are still there.
 func listed(tx *store.Tx, userID string) (list *store.Ticket[[]string], live []Session, err error) {
-	if list, err = getOrEmpty(tx, lists, userID); err != nil {
+	if list, err = lists.GetOrNew(tx, userID, userID); err != nil {
 		return nil, nil, err
 	}
 	for _, id := range list.State {
@@ -92,7 +84,7 @@ func EndAll(tx *store.Tx, userID string) error {
 
 func (s Session) queueLogouts(tx *store.Tx) error {
 	for client, subject := range s.State.Listeners {
-		queue, err := getOrEmpty(tx, queues, client)
+		queue, err := queues.GetOrNew(tx, client, "")
 		if err != nil {
 			return err
 		}
@@ -107,7 +99,7 @@ func (s Session) queueLogouts(tx *store.Tx) error {
 
 // due returns the places of a client's logouts that nobody has claimed: those for one session, or for "" any.
 func due(tx *store.Tx, client, sessionID string) (queue *store.Ticket[[]Logout], places []int, err error) {
-	if queue, err = getOrEmpty(tx, queues, client); err != nil {
+	if queue, err = queues.GetOrNew(tx, client, ""); err != nil {
 		return nil, nil, err
 	}
 	queue.State = slices.DeleteFunc(queue.State, func(l Logout) bool { return tx.Now.After(l.Queued.Add(logoutLife)) })
@@ -141,7 +133,7 @@ func Claim(tx *store.Tx, client, sessionID string) (claimed []Logout, err error)
 
 // Settle forgets the logouts with those ids.
 func Settle(tx *store.Tx, client string, ids []string) error {
-	queue, err := getOrEmpty(tx, queues, client)
+	queue, err := queues.GetOrNew(tx, client, "")
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package sitting
 import (
 	"bytes"
 	"compress/gzip"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,8 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/tacit-auth/tacit/core/trace"
 	"github.com/tacit-auth/tacit/plugins/sdk"
@@ -67,12 +68,7 @@ func (f *Folder) save(round int, events sdk.Events) error {
 
 // replace leaves no half of a file behind.
 func replace(file string, content []byte) error {
-	temporary := filepath.Join(filepath.Dir(file), ".tacit-"+rand.Text())
-	defer os.Remove(temporary)
-	if err := os.WriteFile(temporary, content, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(temporary, file)
+	return renameio.WriteFile(file, content, 0o600, renameio.WithTempDir(filepath.Dir(file)))
 }
 
 type recording struct {

@@ -56,7 +56,10 @@ type Factors struct {
 }
 
 // Any reports whether there is a fallback factor at all.
-func (f Factors) Any() bool { return f.TOTP || f.RecoveryCodes > 0 || f.Passkeys > 0 || f.Upstream }
+func (f Factors) Any() bool { return f.Coded() || f.Passkeys > 0 || f.Upstream }
+
+// Coded reports whether there is one that can be typed.
+func (f Factors) Coded() bool { return f.TOTP || f.RecoveryCodes > 0 }
 
 // Factors returns a user's fallback factors.
 func (tx *Tx) Factors(userID string) (f Factors, err error) {

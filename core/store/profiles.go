@@ -27,7 +27,7 @@ type Profile struct {
 // Recording is one of the stretches of events that a profile is built from.
 type Recording struct {
 	ID string
-	// Update is true for a confirmed challenge, and false for enrolment.
+	// Update is true for what a finished profile has learnt, and false for enrolment.
 	Update bool
 	// Events are encoded as by sdk.Events.MarshalBinary.
 	Events []byte

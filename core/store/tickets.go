@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"time"
 )
 
@@ -71,6 +72,15 @@ func (k Kind[T]) write(tx *Tx, t *Ticket[T], query string, more ...any) error {
 // Get returns a ticket that has not expired, or [ErrNotFound].
 func (k Kind[T]) Get(tx *Tx, token string) (*Ticket[T], error) {
 	return k.read(tx, token, `SELECT user_id, nonce, expires_at, sealed FROM tickets WHERE hash = $1 AND expires_at > $2`)
+}
+
+// GetOrNew is [Kind.Get], but returns an empty ticket of the user's, for [Kind.Put], if there is none.
+func (k Kind[T]) GetOrNew(tx *Tx, token, userID string) (*Ticket[T], error) {
+	t, err := k.Get(tx, token)
+	if errors.Is(err, ErrNotFound) {
+		return &Ticket[T]{Token: token, UserID: userID}, nil
+	}
+	return t, err
 }
 
 // Nonce returns a ticket's current nonce.

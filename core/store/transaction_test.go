@@ -18,10 +18,9 @@ import (
 	"github.com/tacit-auth/tacit/core/store"
 )
 
-const (
-	counters store.Kind[int] = "test"
-	racers                   = 12
-)
+const counters store.Kind[int] = "test"
+
+const racers = 12
 
 // race makes the same attempt many times at once, on two replicas, and counts those that win.
 func race(t *testing.T, e *enginetest.Engine, attempt func(replica *enginetest.Engine, i int) bool) int {

@@ -10,7 +10,7 @@ import (
 
 // User is a person whom Tacit protects.
 type User struct {
-	// ID never changes and is never used again. It is the subject of ID tokens.
+	// ID never changes and is never used again. Where there is no upstream, it is the subject of ID tokens.
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	// Label is what the upstream calls a user who has no name of their own.

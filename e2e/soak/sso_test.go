@@ -45,7 +45,7 @@ func (a *application) code() url.Values {
 	}
 	jar, _ := cookiejar.New(nil)
 	issuer, _ := url.Parse(a.issuer)
-	jar.SetCookies(issuer, []*http.Cookie{{Name: "__Host-tacit_session", Value: s.Cookie()}})
+	jar.SetCookies(issuer, []*http.Cookie{{Name: "__Host-tacit_session", Value: s.Cookie(), Secure: true, HttpOnly: true, SameSite: http.SameSiteLaxMode}})
 	var form url.Values
 	browser := http.Client{Transport: a.transport, Jar: jar, Timeout: callTimeout, CheckRedirect: func(to *http.Request, _ []*http.Request) error {
 		if to.URL.Host == issuer.Host {

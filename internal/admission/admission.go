@@ -22,7 +22,7 @@ import (
 const (
 	// For each core, on each side.
 	loginSlots, loginQueue           = 16, 128
-	backgroundSlots, backgroundQueue = 2, 64
+	backgroundSlots, backgroundQueue = 4, 64
 	// The PAM module waits 2 s for its answer.
 	loginPatience, backgroundPatience = time.Second, 500 * time.Millisecond
 

@@ -4,7 +4,6 @@ package metrics
 
 import (
 	"net/http"
-	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -63,23 +62,8 @@ func (m *Metrics) Handler() http.Handler {
 
 // Calls counts and times what next answers. Kind must return one of a fixed few names.
 func (m *Metrics) Calls(kind func(*http.Request) string, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name, a := kind(r), &answer{ResponseWriter: w, status: http.StatusOK}
-		timer := prometheus.NewTimer(m.callTime.WithLabelValues(name))
-		next.ServeHTTP(a, r)
-		timer.ObserveDuration()
-		m.calls.WithLabelValues(name, strconv.Itoa(a.status)).Inc()
-	})
-}
-
-type answer struct {
-	http.ResponseWriter
-	status int
-}
-
-func (a *answer) WriteHeader(status int) {
-	a.status = status
-	a.ResponseWriter.WriteHeader(status)
+	call := promhttp.WithLabelFromRequest("call", kind)
+	return promhttp.InstrumentHandlerCounter(m.calls, promhttp.InstrumentHandlerDuration(m.callTime, next, call), call)
 }
 
 // Shed counts a call that was turned away.

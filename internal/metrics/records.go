@@ -23,7 +23,7 @@ func (m *Metrics) newRecords() records {
 	// A series that appears with its first count shows no increase.
 	for _, channel := range []string{"pam", "oidc"} {
 		r.saved.WithLabelValues(channel)
-		for _, outcome := range []fusion.Outcome{fusion.Match, fusion.Mismatch, fusion.Unsure, fusion.Unenrolled, fusion.Unavailable} {
+		for _, outcome := range fusion.Outcomes {
 			r.outcomes.WithLabelValues(channel, string(outcome))
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tacit-auth/tacit/plugins/sdk"
 )
 
-// sections is filled by each modality's init, under the name of its plugin.
+// sections is filled by the init of each section's file.
 var sections = map[string]section{}
 
 // section is one modality's part of the page. All of its text is Markdown.

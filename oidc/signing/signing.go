@@ -152,7 +152,7 @@ func (k *Keys) rotate(ctx context.Context, s *store.Store, revoke bool, check fu
 		if err := errors.Join(err, tx.SetSecret(storedAs, encoded)); err != nil || first {
 			return err
 		}
-		return tx.Audit(audit.Record{Event: audit.KeyRotated, Reason: "key " + id + " signs now; " + reason})
+		return tx.Audit(audit.Record{Event: audit.SigningKeyRotated, Reason: "key " + id + " signs now; " + reason})
 	})
 	return id, err
 }

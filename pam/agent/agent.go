@@ -140,7 +140,7 @@ func (a *agent) accept(ctx context.Context, listener *net.UnixListener, others *
 		if err != nil {
 			if ctx.Err() == nil {
 				// Out of descriptors or memory: open requests will give some back.
-				a.log.Error("cannot accept a PAM request", "err", err)
+				a.log.Error("cannot accept a PAM request", "error", err)
 				time.Sleep(100 * time.Millisecond)
 			}
 			continue
@@ -175,7 +175,7 @@ func (a *agent) accept(ctx context.Context, listener *net.UnixListener, others *
 
 // fail logs the cause and tells the module, if it still listens.
 func (a *agent) fail(conn net.Conn, log *slog.Logger, cause error) {
-	log.Error("PAM request answered as unavailable", "err", cause)
+	log.Error("PAM request answered as unavailable", "error", cause)
 	_ = a.end(conn, wire.Unavailable)
 }
 

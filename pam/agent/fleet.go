@@ -31,7 +31,7 @@ type member struct {
 func newMember(joined *client.Member, log *slog.Logger) *member {
 	ledger, err := offline.Open(joined.Dir)
 	if err != nil {
-		log.Error("nothing is allowed offline until the server has been reached", "err", err)
+		log.Error("nothing is allowed offline until the server has been reached", "error", err)
 	}
 	return &member{Member: joined, ledger: ledger, log: log, wake: make(chan struct{}, 1)}
 }
@@ -46,7 +46,7 @@ func (m *member) run(ctx context.Context) {
 		case ctx.Err() != nil:
 			return
 		case err != nil && !failing:
-			m.log.Error("the host could not check in", "err", err)
+			m.log.Error("the host could not check in", "error", err)
 		case err == nil && failing:
 			m.log.Info("the host has checked in again")
 		}
@@ -110,7 +110,7 @@ func (m *member) heard(request api.Begin, verdict api.Verdict, failed error) {
 		}
 	}
 	if err != nil {
-		m.log.Error("the offline allowance could not be saved", "err", err)
+		m.log.Error("the offline allowance could not be saved", "error", err)
 	}
 }
 
@@ -121,7 +121,7 @@ func (m *member) excuses(request api.Begin, failed error) bool {
 	}
 	allowed, err := m.ledger.Use(request, time.Now())
 	if err != nil {
-		m.log.Error("an offline use could not be recorded, and so is refused", "err", err)
+		m.log.Error("an offline use could not be recorded, and so is refused", "error", err)
 	}
 	return allowed
 }

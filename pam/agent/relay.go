@@ -108,10 +108,10 @@ func (a *agent) relay(ctx context.Context, conn net.Conn, peer unix.Ucred, begin
 	switch {
 	case err == nil:
 	case a.seats.UnlocksUnasked(request):
-		a.log.Error("an ordinary unlock goes ahead without the server", "user", account.name, "err", err)
+		a.log.Error("an ordinary unlock goes ahead without the server", "user", account.name, "error", err)
 		return api.Ignore, nil
 	case atMachine && hadTime && ctx.Err() == nil && !a.seats.Alarmed(request) && a.member.excuses(request, err):
-		a.log.Warn("the password alone will do, as the server allows while offline", "user", account.name, "service", request.Service, "err", err)
+		a.log.Warn("the password alone will do, as the server allows while offline", "user", account.name, "service", request.Service, "error", err)
 		return api.Ignore, nil
 	}
 	for err == nil && reply.Verdict == api.Prompt {

@@ -35,7 +35,7 @@ func (m Machine) withFallback(ctx context.Context, accounts []string) (names []s
 			}
 			if factors, err := tx.Factors(u.ID); err != nil {
 				return err
-			} else if !u.Suspended && (factors.TOTP || factors.RecoveryCodes > 0) {
+			} else if !u.Suspended && factors.Coded() {
 				names = append(names, account)
 			}
 		}

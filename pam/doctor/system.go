@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -72,16 +71,7 @@ func storePrivate(_ context.Context, m Machine) (findings []error) {
 	return findings
 }
 
-func pluginsStart(ctx context.Context, m Machine) (findings []error) {
-	for _, spec := range m.Config.PluginSpecs() {
-		if plugin, err := supervisor.Start(ctx, spec, slog.New(slog.DiscardHandler)); err != nil {
-			findings = append(findings, m.Config.PluginMistake(spec.Name, err))
-		} else {
-			plugin.Close()
-		}
-	}
-	return findings
-}
+func pluginsStart(ctx context.Context, m Machine) []error { return m.Config.TryPlugins(ctx) }
 
 func clockSynchronised(context.Context, Machine) []error {
 	if state, err := unix.Adjtimex(new(unix.Timex)); err == nil && state == unix.TIME_ERROR {

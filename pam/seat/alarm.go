@@ -46,7 +46,7 @@ func (w *Watcher) recall() {
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		w.memory = memory{Damaged: true}
-		w.Log.Error("the agent's state cannot be read", "err", err)
+		w.Log.Error("the agent's state cannot be read", "error", err)
 	}
 }
 
@@ -80,7 +80,7 @@ func (w *Watcher) save() {
 	text, err := json.Marshal(w.memory)
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(w.memoryFile()), 0o700), renameio.WriteFile(w.memoryFile(), text, 0o600)); err != nil {
 		// The next start must not take the old state for the whole. Emptying it works on a full disk too.
-		w.Log.Error("the agent's state cannot be saved", "err", errors.Join(err, os.Truncate(w.memoryFile(), 0)))
+		w.Log.Error("the agent's state cannot be saved", "error", errors.Join(err, os.Truncate(w.memoryFile(), 0)))
 	}
 }
 
@@ -107,7 +107,7 @@ func (w *Watcher) lock(ctx context.Context, d *desk) {
 		err = errors.Join(err, w.monitor.Lock(ctx, d.Session))
 	}
 	if err != nil {
-		w.Log.Error("an alarm was not carried out in full", "user", d.Account, "err", err)
+		w.Log.Error("an alarm was not carried out in full", "user", d.Account, "error", err)
 	}
 	// logind's lock is only a request.
 	w.work.Go(func() {

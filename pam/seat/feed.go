@@ -66,7 +66,7 @@ func (w *Watcher) tendFeeds(ctx context.Context, d *desk) {
 		}
 		reader, err := evdev.Open(device)
 		if err != nil {
-			w.Log.Warn("a pointing device cannot be read, so its desktop is not trusted", "err", err)
+			w.Log.Warn("a pointing device cannot be read, so its desktop is not trusted", "error", err)
 			continue
 		}
 		ctx, cancel := context.WithCancel(ctx)
@@ -166,7 +166,7 @@ func (w *Watcher) sendNext(ctx context.Context, d *desk, f *feed) bool {
 	f.pieces, f.sent = f.pieces[1:], f.sent-1
 	if err != nil {
 		// Movement has gone unjudged, so trust ends. No desktop is locked for an outage.
-		w.Log.Warn("the server did not judge a desktop's movement", "user", d.Account, "err", err)
+		w.Log.Warn("the server did not judge a desktop's movement", "user", d.Account, "error", err)
 		d.interrupt()
 		d.askAfter = time.Now().Add(askAgain)
 	} else if reply.Alarmed { // A reply without one may be older than another device's alarm.

@@ -98,7 +98,7 @@ func (w *Watcher) Run(ctx context.Context) {
 		w.mu.Unlock()
 		if ctx.Err() == nil && err.Error() != logged {
 			logged = err.Error()
-			w.Log.Warn("desktops are not watched", "err", err)
+			w.Log.Warn("desktops are not watched", "error", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -134,7 +134,7 @@ func (w *Watcher) follow(ctx context.Context) error {
 	}
 	defer nodes.Close()
 	if err := nodes.Add(w.Root.Nodes()); err != nil {
-		w.Log.Warn("no pointing device will be noticed", "err", err)
+		w.Log.Warn("no pointing device will be noticed", "error", err)
 	}
 	for scan := time.After(0); ; {
 		var again <-chan time.Time
@@ -277,7 +277,7 @@ func (w *Watcher) ask(ctx context.Context, d *desk, unheeded string) {
 		w.Log.Error("a desktop did not stay locked after an alarm", "user", seat.Account, "cause", unheeded)
 	}
 	if _, err := w.call(ctx, api.DesktopCall{Seat: seat, Unheeded: unheeded}); err != nil {
-		w.Log.Warn("the server did not say whether to watch a desktop", "user", seat.Account, "err", err)
+		w.Log.Warn("the server did not say whether to watch a desktop", "user", seat.Account, "error", err)
 	}
 }
 

@@ -67,7 +67,7 @@ func (c *caller) membership(tx *store.Tx, call api.CheckIn) (api.Membership, err
 		if factors.Any() && !v.Alarmed() {
 			m.Ready = append(m.Ready, account)
 		}
-		if factors.TOTP || factors.RecoveryCodes > 0 {
+		if factors.Coded() {
 			m.Coded = append(m.Coded, account)
 		}
 	}

@@ -145,7 +145,10 @@ func (s *Server) explain(r *http.Request, err error) (int, api.Problem) {
 		return http.StatusUnauthorized, api.Problem{Error: err.Error()}
 	case errors.Is(err, errTooMany):
 		return http.StatusTooManyRequests, api.Problem{Error: err.Error()}
-	case errors.Is(err, store.ErrUnavailable) || r.Context().Err() != nil:
+	case errors.Is(err, store.ErrUnavailable):
+		s.Challenges.Log.Warn("a host's call met an outage", "error", err)
+		fallthrough
+	case r.Context().Err() != nil:
 		return http.StatusServiceUnavailable, api.Problem{Error: store.ErrUnavailable.Error()}
 	}
 	s.Challenges.Log.Error("a host's call could not be decided", "path", r.URL.Path, "error", err)

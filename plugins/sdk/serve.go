@@ -33,7 +33,7 @@ func Serve(p Plugin) {
 			return grpc.NewServer(append(opts, grpc.MaxRecvMsgSize(maxMessageBytes),
 				grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes),
 				// Workers keep their stacks, which a new goroutine would grow again at each call.
-				grpc.ReadBufferSize(bufferBytes), grpc.NumStreamWorkers(uint32(runtime.NumCPU())))...)
+				grpc.ReadBufferSize(bufferBytes), grpc.NumStreamWorkers(uint32(runtime.NumCPU())))...) //nolint:gosec // It is small.
 		},
 	})
 }

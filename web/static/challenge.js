@@ -8,7 +8,7 @@ import { runTask } from "./task.js";
 /**
  * @typedef {import("./task.js").TaskView & {
  *   purpose: "prompt" | "sign-in" | "approve" | "teach" | "manage",
- *   request: {service?: string, host?: string, account?: string, client?: string, origin?: string},
+ *   request: {service?: string, host?: string, account?: string, client?: string, origin?: string, covers?: string},
  *   offers: {code: boolean, passkey: boolean, upstream: boolean}, passkeyOptions: PublicKeyCredentialRequestOptionsJSON,
  *   users?: Record<string, string>, pairs?: boolean, why?: string, problem?: string, retry?: boolean, phone?: boolean,
  *   approval?: string, return?: string, next?: string, qr?: string, link?: string
@@ -38,8 +38,16 @@ let view;
 let poller;
 
 function showRequest() {
-  const { service, host, account, client, origin } = view.request;
-  const facts = { User: view.user, Service: service, Application: client, Account: account, Host: host, From: origin };
+  const { service, host, account, client, origin, covers } = view.request;
+  const facts = {
+    User: view.user,
+    Service: service,
+    Application: client,
+    Account: account,
+    Host: host,
+    From: origin,
+    "Also covers": covers,
+  };
   const rows = Object.entries(facts).flatMap(([name, value]) =>
     value ? [withText("dt", name), withText("dd", value)] : [],
   );

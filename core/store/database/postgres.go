@@ -106,7 +106,7 @@ func giveUpOnSilence(network, _ string, raw syscall.RawConn) (err error) {
 		return nil
 	}
 	failed := raw.Control(func(fd uintptr) {
-		err = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(4*patience.Milliseconds())) //nolint:gosec // A descriptor fits an int.
+		err = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(4*patience.Milliseconds()))
 	})
 	return errors.Join(failed, err)
 }

@@ -1,5 +1,5 @@
-// Package table reads CSV files as people and spreadsheets save them. Traces
-// and protocols both go through it, so they accept the same forms.
+// Package table reads CSV files as people and spreadsheets save them. Traces,
+// protocols and rosters go through it, so they accept the same forms.
 package table
 
 import (
