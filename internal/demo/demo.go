@@ -124,6 +124,10 @@ func invite(ctx context.Context, s *store.Store, c *config.Config) (link string,
 
 // Print tells a newcomer what to do. Bin is the folder of the built programs.
 func (r Running) Print(w io.Writer, bin string) {
+	try := "tacit-pam-try" // Once installed, it is on the PATH and not in bin.
+	if _, err := os.Stat(filepath.Join(bin, try)); err == nil {
+		try = quote(filepath.Join(bin, try))
+	}
 	fmt.Fprintf(w, `Tacit's demo is running. It gives its one-time codes to anyone on this machine, so it protects nothing.
 
 1. Enrol, with your own mouse:
@@ -136,7 +140,7 @@ func (r Running) Print(w io.Writer, bin string) {
      %s --config %s audit
 
 Stop with Ctrl-C. An earlier enrolment still holds.
-`, r.Invitation, r.Issuer, quote(filepath.Join(bin, "tacit-pam-try")), quote(r.PAMSocket), quote(filepath.Join(bin, "tacit")), quote(r.ConfigFile))
+`, r.Invitation, r.Issuer, try, quote(r.PAMSocket), quote(filepath.Join(bin, "tacit")), quote(r.ConfigFile))
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)
