@@ -33,8 +33,8 @@ To export the log, use --json, and next time give --after the last "id" that you
 got. No record is then missed or repeated.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if since < 0 || filter.Last < 0 || filter.After < 0 {
-				return errors.New("--since, --last and --after cannot be negative")
+			if filter.Last < 0 || filter.After < 0 {
+				return errors.New("--last and --after cannot be negative")
 			}
 			if since > 0 {
 				filter.Since = time.Now().Add(-since)
@@ -70,7 +70,7 @@ got. No record is then missed or repeated.`,
 		},
 	}
 	cmd.Flags().StringVar(&filter.User, "user", "", "only records about `NAME`")
-	cmd.Flags().DurationVar(&since, "since", 0, "only records no older than a `DURATION`, such as 24h")
+	durationFlag(cmd, &since, "since", 0, "only records no older than a `DURATION`, such as 24h or 7d")
 	cmd.Flags().IntVar(&filter.Last, "last", 0, "only the newest `N` records")
 	cmd.Flags().Int64Var(&filter.After, "after", 0, "only records after the one with this `ID`")
 	cmd.Flags().BoolVar(&follow, "follow", false, "keep printing new records")

@@ -72,7 +72,7 @@ func init() {
 		}
 		return c.act(action)
 	})
-	pause.Flags().DurationVar(&action.Pause, "for", time.Hour, "how long, as a `DURATION` of a week at most; tacit learn ends it early")
+	durationFlag(pause, &action.Pause, "for", time.Hour, "how long, as a `DURATION` of a week at most; tacit learn ends it early")
 	pause.Flags().BoolVar(&action.Erase, "erase", false, "for good: withdraw your agreement, and erase this desktop's profiles")
 	pause.MarkFlagsMutuallyExclusive("for", "erase")
 }

@@ -17,7 +17,7 @@ import (
 func hostAdminCommands() []*cobra.Command {
 	invite := changeCommand("invite NAME", "On the server: print the one-time token with which a host joins", 1, inviteHost)
 	invite.Flags().StringSlice("group", nil, "put the host in `GROUP`s, for links and policy")
-	invite.Flags().Duration("for", fleet.TokenLife, "how long the token lasts, as a `DURATION` of a day at most")
+	durationFlag(invite, new(time.Duration), "for", fleet.TokenLife, "how long the token lasts, as a `DURATION` of a day at most")
 	set := changeCommand("set NAME", "On the server: replace a host's groups", 1, setHost)
 	set.Flags().StringSlice("group", nil, "put the host in `GROUP`s; '' for none")
 	commands := []*cobra.Command{

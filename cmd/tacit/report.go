@@ -58,7 +58,7 @@ func init() {
 			return printTallies(cmd.OutOrStdout(), rows)
 		},
 	}
-	cmd.Flags().DurationVar(&since, "since", 7*24*time.Hour, "only what is no older than a `DURATION`")
+	durationFlag(cmd, &since, "since", 7*24*time.Hour, "only what is no older than a `DURATION`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	root.AddCommand(cmd)
 }

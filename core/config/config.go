@@ -84,8 +84,10 @@ type Plugin struct {
 // Load reads and checks a file. Its error lists all the mistakes that it can.
 func Load(file string) (*Config, error) {
 	f, err := os.Open(file)
-	if err != nil {
-		return nil, fmt.Errorf("%w\nhint: name the configuration with --config FILE", err)
+	if errors.Is(err, os.ErrPermission) {
+		return nil, fmt.Errorf("%w\nhint: root and the server's account must be able to read it; run this as one of them", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w\nhint: write it, run `sudo tacit setup`, or name another with --config FILE; in a fleet, run this on the server", err)
 	}
 	defer f.Close()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxBytes+1))

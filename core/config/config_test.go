@@ -81,6 +81,14 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	}
 }
 
+func TestASignThatOnlyLooksRightIsNamed(t *testing.T) {
+	for text, want := range map[string]bool{"\ndata =\u00a0'a'": true, "data = “a”\n": true, "# “a”\ndata = a": false} {
+		if _, err := config.Parse("tacit.toml", []byte(text)); err == nil || strings.Contains(err.Error(), "no-break space or a curly quote") != want {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
 const sample = `data = "state"
 [[policy]]
 name = "roll-out"

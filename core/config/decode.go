@@ -27,6 +27,9 @@ func (l lines) find(key string) int {
 	return l[key]
 }
 
+// pastedSigns look like TOML's own space and quotes.
+const pastedSigns = "\u00a0“”‘’"
+
 func (c *Config) decode(text []byte) error {
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
@@ -44,6 +47,9 @@ func (c *Config) decode(text []byte) error {
 		cause := strings.TrimPrefix(e.Error(), "toml: ")
 		if _, field := schemaAt(e.Key()); field != nil && (strings.HasPrefix(cause, "cannot ") || strings.HasPrefix(cause, "parsing time")) {
 			cause = strings.Join(e.Key(), ".") + " must be " + describe(field)
+		}
+		if all := bytes.Split(text, []byte("\n")); line > 0 && line <= len(all) && bytes.ContainsAny(all[line-1], pastedSigns) {
+			cause += "\nhint: this line has a no-break space or a curly quote, as pasted text may; type it again"
 		}
 		return c.mistakeAt(line, "%s", cause)
 	}

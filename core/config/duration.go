@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -10,20 +11,27 @@ import (
 type Duration struct {
 	time.Duration
 	set bool
-	// wrong is the text of one that is none.
-	wrong *string
+	// wrong says why the text is none.
+	wrong error
 }
 
-// UnmarshalText leaves a mistake to the checks, since the decoder would not give its line.
-func (d *Duration) UnmarshalText(text []byte) error {
-	clean := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+// ParseDuration reads the text of a [Duration], which is never negative.
+func ParseDuration(text string) (time.Duration, error) {
+	clean := strings.ToLower(strings.ReplaceAll(text, " ", ""))
 	if days, err := strconv.ParseUint(strings.TrimSuffix(clean, "d"), 10, 16); err == nil && strings.HasSuffix(clean, "d") {
 		clean = strconv.FormatUint(24*days, 10) + "h"
 	}
 	parsed, err := time.ParseDuration(clean)
-	if d.Duration, d.set = parsed, true; err != nil || parsed < 0 {
-		d.wrong = new(string(text))
+	if err != nil || parsed < 0 {
+		return 0, fmt.Errorf(`%q is not a duration, such as "15m", "8h" or "30d"`, text)
 	}
+	return parsed, nil
+}
+
+// UnmarshalText leaves a mistake to the checks, since the decoder would not give its line.
+func (d *Duration) UnmarshalText(text []byte) error {
+	d.Duration, d.wrong = ParseDuration(string(text))
+	d.set = true
 	return nil
 }
 
@@ -35,7 +43,7 @@ func (d *Duration) defaultTo(value time.Duration) {
 
 func (m *mistakes) checkDuration(key string, d Duration, least time.Duration) {
 	if d.wrong != nil {
-		m.add(key, `%q is not a duration, such as "15m", "8h" or "30d"`, *d.wrong)
+		m.add(key, "%w", d.wrong)
 	} else if d.set && d.Duration < least {
 		m.add(key, "%s must be %s or more", key, least)
 	}

@@ -193,7 +193,7 @@ func (c *Config) checkClients() []error {
 			m.add("id", "there is already a client %q", client.ID)
 		}
 		if c.lines[m.table+"secret"] != 0 && len(client.Secret) < minSecretLength {
-			m.add("secret", "the secret of client %q is shorter than %d characters\nhint: a public client has no secret line", client.ID, minSecretLength)
+			m.add("secret", "the secret of client %q is shorter than %d characters\nhint: make one with `openssl rand -hex 24`; a public client has no secret line", client.ID, minSecretLength)
 		}
 		if len(client.RedirectURIs) == 0 && client.Secret == "" {
 			m.add("redirect_uris", "client %q needs redirect_uris or, if it is an API, a secret", client.ID)

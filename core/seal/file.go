@@ -53,7 +53,7 @@ func (f *File) Reload() error {
 		return err
 	}
 	var keys []*Key
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if line = strings.TrimSpace(line); line == "" {
 			continue
@@ -77,7 +77,9 @@ func (f *File) Reload() error {
 
 func (f *File) read() (string, error) {
 	file, err := os.Open(f.path)
-	if err != nil {
+	if errors.Is(err, os.ErrPermission) {
+		return "", fmt.Errorf("%w\nhint: the key file must belong to the server's account; run this as that account or as root", err)
+	} else if err != nil {
 		return "", err
 	}
 	defer file.Close()

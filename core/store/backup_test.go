@@ -124,6 +124,8 @@ func TestABadRestoreSaysWhyAndLeavesRoomForAGoodOne(t *testing.T) {
 	check(t, err)
 	_, err = e.Store.Backup(t.Context(), good)
 	wantError(t, err, "replaces no file")
+	_, err = e.Store.Backup(t.Context(), filepath.Join(good+".d", "backup"))
+	wantError(t, err, "in the folder "+good+".d: no such")
 	edited := func(statement string) []byte {
 		copied := store.Options{Dir: t.TempDir()}
 		check(t, os.WriteFile(filepath.Join(copied.Dir, "tacit.db"), whole, 0o600))

@@ -3,6 +3,7 @@ package durable
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -26,7 +27,9 @@ func Replace(path string, content []byte) error {
 
 func write(path, ownedLike string, fill func(string) error, publish func(from, to string) error) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
+	if failed, ok := errors.AsType[*os.PathError](err); ok { // The draft's name would mean nothing to the reader.
+		return fmt.Errorf("cannot make a file in the folder %s: %w", filepath.Dir(path), failed.Err)
+	} else if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())

@@ -38,7 +38,7 @@ static const char *describe(int code)
 		return "PAM_AUTHINFO_UNAVAIL: no usable answer from the agent; check that it and the server "
 		       "are running, and that you may open its socket";
 	case PAM_IGNORE:
-		return "PAM_IGNORE: the policy asks nothing of this request";
+		return "PAM_IGNORE: the policy asks nothing of this request, or the password alone will do offline";
 	case PAM_MODULE_UNKNOWN:
 		return "PAM_MODULE_UNKNOWN: libpam could not load the module; install it, or name it with --module";
 	default:
