@@ -1,7 +1,9 @@
 package seat_test
 
 import (
+	"errors"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/tacit-auth/tacit/core/desktop"
@@ -38,5 +40,24 @@ func TestAfterDamageToTheHostsStateAnAccountIsAlarmedUntilTheServerSaysOtherwise
 			t.Fatal("the server has answered for ann alone")
 		}
 		h.stop()
+	}
+}
+
+func TestAnAlarmThatCouldNotBeSavedIsNotTakenForNoneAfterARestart(t *testing.T) {
+	h := newHost(t)
+	var room syscall.Rlimit
+	if err := errors.Join(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &room), syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Max: room.Max})); err != nil {
+		t.Fatal(err)
+	}
+	h.with(func() { h.order.Alarmed = true })
+	_, err := h.Command(t.Context(), 1, "ann", nil) // No file can grow, as on a full disk.
+	h.stop()
+	if err := errors.Join(err, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &room)); err != nil {
+		t.Fatal(err)
+	}
+	h.with(func() { h.down = true })
+	h.start()
+	if h.await("the seat", func() bool { return h.sudo().Seat != nil }); h.UnlocksUnasked(unlockOf("ann")) || !h.Alarmed(h.sudo()) {
+		t.Fatal("the password alone would do")
 	}
 }
