@@ -79,8 +79,7 @@ func TestRotationMovesEverythingWhileAReplicaWrites(t *testing.T) {
 		before := e.Dump()
 		_, err = store.Open(t.Context(), stale.Where)
 		wantError(t, err, "another key")
-		wantError(t, stale.Store.Ping(t.Context()), "another key")
-		wantError(t, stale.Store.Write(t.Context(), func(tx *store.Tx) error { return tx.SetSecret("a", nil) }), "another key")
+		wantRefusedWrite(t, stale, "another key")
 		if e.Dump() != before {
 			t.Error("a replica without the new key wrote")
 		}

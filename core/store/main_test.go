@@ -79,3 +79,10 @@ func check(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+// wantRefusedWrite checks that a running store is not ready, and refuses a write for the same cause.
+func wantRefusedWrite(t *testing.T, e *enginetest.Engine, cause string) {
+	t.Helper()
+	wantError(t, e.Store.Ping(t.Context()), cause)
+	wantError(t, e.Store.Write(t.Context(), func(tx *store.Tx) error { return tx.SetSecret("a", nil) }), cause)
+}

@@ -56,8 +56,7 @@ func TestARunningServerStopsWritingOnceANewerOneHasMigrated(t *testing.T) {
 		e := enginetest.On(t, where)
 		enginetest.SQL(t, where, fromTheFuture)
 		before := e.Dump()
-		wantError(t, e.Store.Ping(t.Context()), "version 999")
-		wantError(t, e.Store.Write(t.Context(), func(tx *store.Tx) error { return tx.SetSecret("a", nil) }), "version 999")
+		wantRefusedWrite(t, e, "version 999")
 		if e.Dump() != before {
 			t.Error("the database changed")
 		}
