@@ -167,7 +167,9 @@ for need; do
 	gotestsum) tool gotestsum 1.13.0 go gotest.tools/gotestsum ;;
 	mypy) tool mypy 2.3.0 conda ;;
 	nfpm) tool nfpm 2.46.3 go github.com/goreleaser/nfpm/v2/cmd/nfpm ;;
-	oauth2-proxy) tool oauth2-proxy 7.15.1 conda github.com/oauth2-proxy/oauth2-proxy/v7 ;;
+	oauth2-proxy) # conda-forge has no newer build, and not every Go proxy has the older one.
+		if has micromamba; then tool oauth2-proxy 7.15.1 conda; else tool oauth2-proxy 7.15.6 go github.com/oauth2-proxy/oauth2-proxy/v7; fi
+		;;
 	protoc-gen-go) tool protoc-gen-go 1.36.12 go google.golang.org/protobuf/cmd/protoc-gen-go ;;
 	protoc-gen-go-grpc) tool protoc-gen-go-grpc 1.6.2 go google.golang.org/grpc/cmd/protoc-gen-go-grpc ;;
 	ruff) tool ruff 0.16.9 conda ;;

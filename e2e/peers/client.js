@@ -1,8 +1,12 @@
 // An application on openid-client: node client.js ORIGIN TACIT_ISSUER SECRET
 // Each page shows, as JSON, what the library has verified.
 
+import { webcrypto } from "node:crypto";
 import { createServer } from "node:http";
 import * as oidc from "openid-client";
+
+// Node.js 18, which Debian 12 has, lacks this global.
+globalThis.crypto ??= webcrypto;
 
 const [origin, issuer, secret] = process.argv.slice(2);
 const config = await oidc.discovery(new URL(issuer), "node-app", secret, undefined, {

@@ -1,9 +1,13 @@
 // A company's identity provider: node upstream.js ISSUER TACIT_ISSUER
 // Anyone signs in under the name that they type, and with the acr "mfa" if they press that button.
 
+import { webcrypto } from "node:crypto";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import Provider from "oidc-provider";
+
+// Node.js 18, which Debian 12 has, lacks this global.
+globalThis.crypto ??= webcrypto;
 
 const [issuer, tacit] = process.argv.slice(2);
 
